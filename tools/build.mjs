@@ -1,0 +1,40 @@
+// Builds dist/: one bundle a service, the command line and the SDK.
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { filesUnder, unlessFresh } from './fresh.mjs';
+import { ROOT } from './root.mjs';
+
+await unlessFresh('bundles', async () => {
+  const { bundle } = await import('./bundle.mjs');
+  console.error('Building…');
+  const results = await Promise.allSettled(targets().map(bundle));
+  const failure = results.find(({ status }) => status === 'rejected')?.reason;
+  if (failure?.errors) process.exit(1); // esbuild has printed them
+  if (failure) throw failure;
+  const outputs = results.flatMap(({ value }) => value);
+  removeBundlesOtherThan(outputs);
+  return outputs;
+});
+
+function targets() {
+  const services = readdirSync(join(ROOT, 'services'))
+    .map((name) => ({ in: `services/${name}/src/main.ts`, out: `services/${name}` }))
+    .filter((entry) => existsSync(join(ROOT, entry.in)));
+  return [
+    ...services.map((entry) => ({ entryPoints: [entry], outdir: 'dist' })),
+    { entryPoints: { sdk: 'libs/sdk/src/index.ts' }, outdir: 'dist' },
+    // Chunks sit beside aegis.js, so import.meta.url names dist/ in every one of them.
+    {
+      entryPoints: { aegis: 'libs/cli/src/main.ts' },
+      outdir: 'dist',
+      splitting: true,
+      chunkNames: 'cli-[name]-[hash]',
+    },
+  ];
+}
+
+function removeBundlesOtherThan(outputs) {
+  for (const path of filesUnder('dist')) {
+    if (path.endsWith('.js') && !outputs.includes(path)) rmSync(path);
+  }
+}
