@@ -1,0 +1,77 @@
+import canonicalize from 'canonicalize';
+import { JsonError } from './errors.ts';
+import { scanJson } from './json-scanner.ts';
+
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json };
+
+// JSON.stringify escapes a surrogate only when it stands alone.
+const ESCAPED_SURROGATE = /(?<!\\)(?:\\\\)*\\ud[89a-f]/;
+
+/** Parses JSON, refusing any text that two parsers could read as different documents. */
+export function parseStrictJson(text: string, maxDepth = 64): Json {
+  scanJson(text, maxDepth);
+  return JSON.parse(text) as Json;
+}
+
+/** The RFC 8785 (JCS) text of a value. Properties that are `undefined` are left out. */
+export function canonicalJson(value: unknown): string {
+  let text: string | undefined;
+  try {
+    text = canonicalize(value);
+  } catch {
+    // Refused below, with one message.
+  }
+  if (text === undefined) {
+    throw new JsonError(
+      'not_json',
+      'the value has no JSON form: it is undefined, circular or too deep, or holds NaN, Infinity or a bigint',
+    );
+  }
+  refuseLoneSurrogates(text);
+  return text;
+}
+
+/**
+ * Parses text that must be exactly the JCS of its value. The default depth leaves room for an
+ * event to wrap a document that `parseStrictJson` accepted.
+ */
+export function parseCanonicalJson(text: string, maxDepth = 128): Json {
+  let value: Json;
+  try {
+    value = JSON.parse(text) as Json;
+  } catch {
+    // The engine's message quotes the text; the scanner's does not.
+    value = parseStrictJson(text, maxDepth);
+  }
+  // Objects list integer-like keys first, so honest text can fail the quick test.
+  const canonical = keysAreSorted(value, maxDepth) ? JSON.stringify(value) : canonicalJson(value);
+  if (canonical !== text) {
+    throw new JsonError('not_canonical', 'the text is not in canonical form (RFC 8785)');
+  }
+  refuseLoneSurrogates(text);
+  return value;
+}
+
+/** Visits the whole value even once the answer is known, because it also bounds the depth. */
+function keysAreSorted(value: Json, depthLeft: number): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  if (depthLeft === 0) throw new JsonError('too_deep', 'the JSON is nested too deeply');
+  let sorted = true;
+  if (Array.isArray(value)) {
+    for (const item of value) sorted = keysAreSorted(item, depthLeft - 1) && sorted;
+    return sorted;
+  }
+  let previous = '';
+  for (const key in value) {
+    sorted = keysAreSorted(value[key] as Json, depthLeft - 1) && sorted && previous <= key;
+    previous = key;
+  }
+  return sorted;
+}
+
+function refuseLoneSurrogates(stringified: string): void {
+  if (stringified.includes('\\ud') && ESCAPED_SURROGATE.test(stringified)) {
+    throw new JsonError('lone_surrogate', 'a string holds a lone surrogate, which is not Unicode');
+  }
+}
