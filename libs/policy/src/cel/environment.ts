@@ -1,0 +1,45 @@
+import { Environment } from '@marcbachmann/cel-js';
+import { VARIABLE_TYPES } from './scope.ts';
+
+const ARITHMETIC: Record<string, (left: number, right: number) => number> = {
+  '+': (left, right) => left + right,
+  '-': (left, right) => left - right,
+  '*': (left, right) => left * right,
+  '/': (left, right) => left / right,
+};
+
+let shared: Environment | undefined;
+
+export function environment(): Environment {
+  return (shared ??= createEnvironment());
+}
+
+function createEnvironment(): Environment {
+  // The node limit keeps recursion far from the stack's end, which differs between processes.
+  const created = new Environment({
+    homogeneousAggregateLiterals: false,
+    limits: { maxAstNodes: 1500, maxDepth: 50 },
+  });
+  for (const [name, type] of Object.entries(VARIABLE_TYPES)) created.registerVariable(name, type);
+
+  // JSON has one kind of number: a price is an int at 20 and a double at 19.99. So the two mix.
+  for (const [left, right] of [
+    ['int', 'double'],
+    ['double', 'int'],
+  ]) {
+    for (const [operator, apply] of Object.entries(ARITHMETIC)) {
+      created.registerOperator(`${left} ${operator} ${right}: double`, (a, b) =>
+        apply(Number(a), Number(b)),
+      );
+    }
+    created.registerOperator(`${left} in list<${right}>`, includesNumber);
+  }
+  return created;
+}
+
+function includesNumber(number: number | bigint, list: readonly unknown[]): boolean {
+  return list.some(
+    (item) =>
+      (typeof item === 'number' || typeof item === 'bigint') && item <= number && item >= number,
+  );
+}

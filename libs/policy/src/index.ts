@@ -1,0 +1,17 @@
+export { formatAmount } from './amount.ts';
+export { parseDuration } from './duration.ts';
+export { PolicyError, type Problem } from './error.ts';
+export { changedName, isUnder, resourceNameProblem } from './names.ts';
+export { compilePolicy } from './policy.ts';
+export { STARTER_POLICY } from './starter.ts';
+export type {
+  Change,
+  Charge,
+  Judgement,
+  LimitDemands,
+  Policy,
+  Principal,
+  RiskSettings,
+  Subject,
+  Tier,
+} from './types.ts';

@@ -1,0 +1,75 @@
+import type { Json, JsonObject } from '@aegis/evidence';
+
+export interface Principal {
+  name: string;
+  kind: 'agent' | 'operator';
+  groups: readonly string[];
+}
+
+export type Change = { set: string; document: Json } | { delete: string };
+
+/** What a policy is asked about: one release, at one recorded time. */
+export interface Subject {
+  requester: Principal;
+  action: string;
+  resource: string;
+  params: JsonObject;
+  changes: readonly Change[];
+  credential?: string | undefined;
+  timeMs: number;
+}
+
+/** A quorum that a release must gather. */
+export interface Tier {
+  name: string;
+  lenses: readonly string[];
+  approvals: number;
+  veto: readonly string[];
+  people: number;
+  /** Whether a vote counts towards `people`. Leaving out the requester is the caller's job. */
+  mayApprove(principal: Principal): boolean;
+  /** Must be met as well when a lens raises. */
+  escalate: Tier | undefined;
+  expiresMs: number;
+  permitMs: number;
+}
+
+export interface Judgement {
+  /** The rules that decided the resource and each changed name, without repeats. */
+  rules: readonly string[];
+  /** Every one of them must be met. */
+  tiers: readonly Tier[];
+  /** Any refusal denies the release. */
+  refusals: readonly string[];
+}
+
+/** What a release takes from one budget. Amounts are millionths, rounded up. */
+export interface Charge {
+  limit: string;
+  key: string;
+  amount: bigint;
+  max: bigint;
+  windowMs: number;
+}
+
+export interface LimitDemands {
+  charges: Charge[];
+  refusals: string[];
+  /** When the first of the applicable change windows closes. */
+  untilMs: number | undefined;
+}
+
+export interface RiskSettings {
+  burst: number;
+  reach: number;
+  raiseAt: number;
+}
+
+export interface Policy {
+  judge(subject: Subject): Judgement;
+  limitsFor(subject: Subject): LimitDemands;
+  risk: RiskSettings;
+  /** The names in `subject.params` that may travel only as attachments. */
+  sensitiveParams(subject: Subject): string[];
+  mayRead(principal: Principal, resource: string): boolean;
+}
