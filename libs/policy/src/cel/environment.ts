@@ -23,23 +23,11 @@ function createEnvironment(): Environment {
   for (const [name, type] of Object.entries(VARIABLE_TYPES)) created.registerVariable(name, type);
 
   // JSON has one kind of number: a price is an int at 20 and a double at 19.99. So the two mix.
-  for (const [left, right] of [
-    ['int', 'double'],
-    ['double', 'int'],
-  ]) {
-    for (const [operator, apply] of Object.entries(ARITHMETIC)) {
-      created.registerOperator(`${left} ${operator} ${right}: double`, (a, b) =>
-        apply(Number(a), Number(b)),
-      );
-    }
-    created.registerOperator(`${left} in list<${right}>`, includesNumber);
+  for (const [operator, apply] of Object.entries(ARITHMETIC)) {
+    const asDoubles = (left: unknown, right: unknown): number => apply(Number(left), Number(right));
+    created.registerOperator(`int ${operator} double: double`, asDoubles);
+    created.registerOperator(`double ${operator} int: double`, asDoubles);
   }
-  return created;
-}
-
-function includesNumber(number: number | bigint, list: readonly unknown[]): boolean {
-  return list.some(
-    (item) =>
-      (typeof item === 'number' || typeof item === 'bigint') && item <= number && item >= number,
-  );
+  // cel-js derives `!=` and the mirrored forms from this one.
+  return created.registerOperator('int == double', (left, right) => left <= right && left >= right);
 }
