@@ -1,0 +1,49 @@
+import { join, relative } from 'node:path';
+import type { ServiceSettings } from '@aegis/ledger';
+import { SERVICES } from '@aegis/protocol';
+import { saveFile, saveJson } from './files.ts';
+import { issueCreds } from './nats/accounts.ts';
+import { natsUrl } from './nats/config.ts';
+import { type Seeds, accountKey } from './nats/seeds.ts';
+import { AGENTS_ACCOUNT } from './nats/topology.ts';
+import type { CellPaths } from './paths.ts';
+import { LOOPBACK } from './ports.ts';
+
+export const SERVICE_KEY_FILE = 'key.pem';
+export const SETTINGS_FILE = 'settings.json';
+const CREDS_FILE = 'nats.creds';
+const AGENT_ISSUER_FILE = 'agents.nk';
+
+/** A service's own name stands for its health and metrics port. */
+export const PORT_NAMES = ['nats', 'nats-monitor', 'http', ...SERVICES] as const;
+export type Ports = Record<(typeof PORT_NAMES)[number], number>;
+
+/** Writes each service's settings and NATS credentials for this start. */
+export async function writeSettings(paths: CellPaths, seeds: Seeds, ports: Ports): Promise<void> {
+  const servers = [natsUrl(ports.nats)];
+  const particulars: Record<string, object> = {
+    capture: {
+      http: { host: LOOPBACK, port: ports.http },
+      agents: {
+        servers,
+        account: accountKey(seeds, AGENTS_ACCOUNT).publicKey,
+        signing_key_file: AGENT_ISSUER_FILE,
+      },
+    },
+    custody: { secrets_dir: 'secrets' },
+  };
+  saveFile(join(paths.serviceDir('capture'), AGENT_ISSUER_FILE), seeds.agentIssuer.seed);
+
+  for (const name of SERVICES) {
+    const dir = paths.serviceDir(name);
+    const settings: ServiceSettings = {
+      trust_file: relative(dir, paths.trustFile),
+      key_file: SERVICE_KEY_FILE,
+      data_dir: 'index',
+      nats: { servers, creds_file: CREDS_FILE },
+      ops: { host: LOOPBACK, port: ports[name] },
+    };
+    saveFile(join(dir, CREDS_FILE), await issueCreds(seeds, name));
+    saveJson(join(dir, SETTINGS_FILE), { ...settings, ...particulars[name] });
+  }
+}
