@@ -17,5 +17,30 @@ export default defineConfig({
   resolve: { alias },
   ssr: { resolve: { conditions: ['node-addons', 'node'] } },
   oxc: { decorator: { legacy: true } },
-  test: { include: ['{libs,services}/**/*.test.ts'] },
+  test: {
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'unit',
+          include: ['{libs,services,examples}/**/*.test.ts'],
+          testTimeout: 30_000,
+          hookTimeout: 30_000,
+        },
+      },
+      {
+        // Whole cells from dist/, one file at a time, after the unit tests.
+        extends: true,
+        test: {
+          name: 'e2e',
+          include: ['e2e/**/*.test.ts'],
+          fileParallelism: false,
+          sequence: { groupOrder: 1 },
+          testTimeout: 180_000,
+          hookTimeout: 120_000,
+        },
+      },
+    ],
+    globalSetup: 'tools/test-setup.ts',
+  },
 });

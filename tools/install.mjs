@@ -11,7 +11,7 @@ if (!isInstalled()) {
   console.error('Installing dependencies…');
   // No dependency needs its install script: the native ones ship prebuilt.
   const flags = ['--no-save', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
-  const { status, error } = spawnSync('npm', ['install', ...flags], {
+  const { status, error } = spawnSync('npm', ['install', '--loglevel=error', ...flags], {
     cwd: ROOT,
     stdio: ['ignore', process.stderr, process.stderr],
   });
