@@ -5,6 +5,7 @@ import { ROOT, readJson } from './root.mjs';
 
 // Nest imports these on demand, for features that no service uses.
 const NEST_OPTIONAL_PEERS = [
+  '@fastify/multipart',
   '@fastify/static',
   '@fastify/view',
   '@grpc/grpc-js',
