@@ -1,0 +1,42 @@
+import { merkleRoot, statementText, verifySignature, type Envelope } from '@aegis/evidence';
+import type { Cell } from './cell.ts';
+import type { Identity } from './configuration.ts';
+import { timingProblem } from './origin.ts';
+import { Refusal } from './refusal.ts';
+
+/**
+ * Who signed an envelope that has just arrived.
+ * @param hashes Those of its requests, in order.
+ * @throws Refusal
+ */
+export function authenticate(
+  cell: Cell,
+  envelope: Omit<Envelope, 'requests'>,
+  hashes: string[],
+  nowMs: number,
+): Identity {
+  const { agent, key, issued_at, expires_at, signature } = envelope;
+  if (envelope.cell !== cell.id) {
+    throw new Refusal(
+      'wrong_cell',
+      `the request was signed for another cell; this is cell ${cell.id}`,
+    );
+  }
+  const identity = cell.state.configuration.identity(agent);
+  if (!identity) {
+    throw new Refusal('unknown_agent', `unknown agent: no agent or operator is named ${agent}`);
+  }
+  if (!identity.keys.includes(key)) {
+    throw new Refusal('bad_signature', `bad signature: the signing key is not a key of ${agent}`);
+  }
+  const problem = timingProblem(envelope, nowMs);
+  if (problem) throw new Refusal('clock_skew', problem);
+  const statement = { cell: cell.id, agent, key, issued_at, expires_at, root: merkleRoot(hashes) };
+  if (!verifySignature(key, statementText(statement), signature)) {
+    throw new Refusal(
+      'bad_signature',
+      'bad signature: it does not match these requests under that key',
+    );
+  }
+  return identity;
+}

@@ -1,0 +1,39 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** Every stated limit. Sizes follow from the 1 MiB that one NATS message can hold. */
+export const BOUNDS = {
+  messageBytes: MIB,
+  /** Of a block's events; the rest of a message is left for its certificate. */
+  blockEventBytes: 960 * KIB,
+  envelopeBytes: 640 * KIB,
+  requestBytes: 256 * KIB,
+  requestsPerEnvelope: 64,
+  recordsPerEnvelope: 1024,
+  jsonDepth: 64,
+  attachmentBytes: 16 * MIB,
+  attachmentsPerRequest: 32,
+  secretBytes: 64 * KIB,
+  reasons: 16,
+  reasonLength: 1000,
+  clockSkewMs: 60_000,
+  envelopeLifeMs: 300_000,
+  longPollMs: 20_000,
+  leaseMs: 30 * 24 * 3_600_000,
+  /** Requests that wait for the cell's services; releases that wait for people are not among them. */
+  inFlight: 4096,
+  inFlightPerAgent: 2048,
+  openPerAgent: 20_000,
+  openBytesPerAgent: 128 * MIB,
+} as const;
+
+/** Cuts reasons down to what an event may carry. */
+export function boundReasons(reasons: readonly string[]): string[] {
+  return reasons
+    .slice(0, BOUNDS.reasons)
+    .map((reason) =>
+      reason.length <= BOUNDS.reasonLength
+        ? reason
+        : `${reason.slice(0, BOUNDS.reasonLength - 1).toWellFormed()}…`,
+    );
+}

@@ -1,0 +1,33 @@
+import { isUsablePublicKey } from '@aegis/evidence';
+import * as z from 'zod';
+import { BOUNDS } from './bounds.ts';
+import * as field from './fields.ts';
+
+export const policyDocument = z.strictObject({ source: z.string() });
+
+export const identityDocument = z.strictObject({
+  keys: z
+    .array(field.publicKey.refine(isUsablePublicKey, 'not a usable Ed25519 public key'))
+    .min(1)
+    .max(64),
+  groups: z
+    .array(
+      field.name.refine(
+        (group) => group !== 'agents' && group !== 'operators',
+        'the groups agents and operators are built in',
+      ),
+    )
+    .max(64),
+});
+
+const ttl_ms = z.int().min(1000).max(BOUNDS.leaseMs);
+
+export const credentialDocument = z.discriminatedUnion('backend', [
+  z.strictObject({ backend: z.literal('token'), ttl_ms }),
+  /** `version` is a salted hash that names the value in custody; the value is never in the ledger. */
+  z.strictObject({ backend: z.literal('secret'), version: field.hash, ttl_ms }),
+]);
+
+export type PolicyDocument = z.infer<typeof policyDocument>;
+export type IdentityDocument = z.infer<typeof identityDocument>;
+export type CredentialDocument = z.infer<typeof credentialDocument>;

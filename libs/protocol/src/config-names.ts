@@ -1,0 +1,17 @@
+export const CONFIG_ROOT = 'aegis';
+export const POLICY_RESOURCE = 'aegis/policy';
+export const CONFIGURE_ACTION = 'configure';
+
+export type ConfigSection = 'agents' | 'operators' | 'credentials';
+
+export function configResource(section: ConfigSection, name: string): string {
+  return `${CONFIG_ROOT}/${section}/${name}`;
+}
+
+/** The section and name of a resource such as `aegis/agents/demo`. */
+export function configEntryOf(
+  resource: string,
+): { section: ConfigSection; name: string } | undefined {
+  const [, section, name] = /^aegis\/(agents|operators|credentials)\/([^/]+)$/.exec(resource) ?? [];
+  return name === undefined ? undefined : { section: section as ConfigSection, name };
+}

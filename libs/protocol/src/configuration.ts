@@ -1,0 +1,79 @@
+import {
+  changedName,
+  compilePolicy,
+  type Change,
+  type Policy,
+  type Principal,
+} from '@aegis/policy';
+import type { CredentialDocument, IdentityDocument, PolicyDocument } from './config-documents.ts';
+import { configEntryOf, POLICY_RESOURCE } from './config-names.ts';
+
+export interface Identity extends Principal {
+  keys: readonly string[];
+}
+
+/** The state under `aegis/`, in the form that deciders ask for. It takes only checked changes. */
+export class Configuration {
+  readonly agents = new Map<string, Identity>();
+  readonly operators = new Map<string, Identity>();
+  readonly credentials = new Map<string, CredentialDocument>();
+  private readonly keyOwners = new Map<string, Identity>();
+  private source = '';
+  private compiled: Policy | undefined;
+
+  get policySource(): string {
+    return this.source;
+  }
+
+  /** Compiled on first use, so that a rebuild compiles no superseded policy. */
+  get policy(): Policy {
+    return (this.compiled ??= compilePolicy(this.source));
+  }
+
+  identity(name: string): Identity | undefined {
+    return this.agents.get(name) ?? this.operators.get(name);
+  }
+
+  ownerOf(key: string): Identity | undefined {
+    return this.keyOwners.get(key);
+  }
+
+  apply(change: Change): void {
+    const resource = changedName(change);
+    const document: unknown = 'set' in change ? change.document : undefined;
+    if (resource === POLICY_RESOURCE) {
+      this.source = (document as PolicyDocument).source;
+      this.compiled = undefined;
+    }
+    const entry = configEntryOf(resource);
+    if (!entry) return;
+    if (entry.section !== 'credentials') {
+      this.setIdentity(entry.section, entry.name, document as IdentityDocument | undefined);
+    } else if (document === undefined) this.credentials.delete(entry.name);
+    else this.credentials.set(entry.name, document as CredentialDocument);
+  }
+
+  private setIdentity(
+    section: 'agents' | 'operators',
+    name: string,
+    document: IdentityDocument | undefined,
+  ): void {
+    const previous = this[section].get(name);
+    for (const key of previous?.keys ?? []) {
+      // One release may have moved the key to another name already.
+      if (this.keyOwners.get(key) === previous) this.keyOwners.delete(key);
+    }
+    if (!document) return void this[section].delete(name);
+    const identity = identityFrom(section, name, document);
+    this[section].set(name, identity);
+    for (const key of identity.keys) this.keyOwners.set(key, identity);
+  }
+}
+
+export function identityFrom(
+  section: 'agents' | 'operators',
+  name: string,
+  { keys, groups }: IdentityDocument,
+): Identity {
+  return { name, kind: section === 'agents' ? 'agent' : 'operator', keys, groups };
+}

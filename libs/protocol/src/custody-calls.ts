@@ -1,0 +1,38 @@
+import type { Envelope } from '@aegis/evidence';
+import type { Answers, LeaseAnswer, TokenCheck } from './answers.ts';
+
+/** What capture asks of custody by request and reply, on `aegis.custody.<call>`. None of it is recorded. */
+export interface CustodyCalls {
+  collect: {
+    input: {
+      /** Custody answers once it has read this far. */
+      sequence: number;
+      wanted: {
+        release: string;
+        /**
+         * Whom to seal the credential to: the key in the release itself, or the one in a later request
+         * that the same agent signed. Without it, only the lease's status is given.
+         */
+        sealTo?: 'requester' | SignedRequest | undefined;
+      }[];
+    };
+    output: LeaseAnswer[];
+  };
+  check: { input: { token: string }; output: TokenCheck };
+  stage: { input: SignedRequest; output: Answers['stage_secret'] };
+}
+
+/** One request of an envelope, in a form that custody can verify without trusting capture. */
+export interface SignedRequest extends Omit<Envelope, 'requests'> {
+  text: string;
+  hashes: string[];
+}
+
+export function custodySubject(call: keyof CustodyCalls): string {
+  return `aegis.custody.${call}`;
+}
+
+/** A release has at most one lease, so the one names the other. */
+export function leaseId(release: string): string {
+  return `lease-${release}`;
+}

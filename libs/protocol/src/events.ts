@@ -1,0 +1,136 @@
+import { JsonError, parseCanonicalJson, type EventText } from '@aegis/evidence';
+import * as z from 'zod';
+import * as field from './fields.ts';
+import { envelopeSchema } from './requests.ts';
+import { lensOf } from './services.ts';
+
+/** An agent's envelope; a request that was refused or only asked a question leaves just its hash. */
+const received = envelopeSchema.omit({ cell: true }).extend({
+  requests: z.array(z.union([z.string(), z.strictObject({ hash: field.hash })])).min(1),
+});
+
+/** Binds an event to one exact request. */
+const about = { release: field.id, request: field.hash };
+
+const charge = z.strictObject({
+  /** A hash of the limit's name and key. */
+  budget: field.id,
+  millionths: z.string().regex(/^\d{1,400}$/),
+  window_ms: field.count.positive(),
+});
+
+function event<Schema extends z.ZodType>(
+  writer: string,
+  schema: Schema,
+): { writer: string; schema: Schema } {
+  return { writer, schema };
+}
+
+const ANY_LENS = 'any lens';
+
+/** Every event type, with the one writer that may write it. */
+const EVENTS = {
+  'cell.created': event(
+    'signer-aegis',
+    z.strictObject({
+      writers: z.record(z.string(), field.publicKey),
+      custody_sealing_key: field.publicKey,
+      resources: z.record(field.resourceName, field.json),
+    }),
+  ),
+  'requests.received': event('capture', received),
+  'records.received': event('capture', received),
+  'lens.voted': event(
+    ANY_LENS,
+    z.strictObject({
+      ...about,
+      policy: field.count,
+      vote: z.enum(['approve', 'deny', 'abstain', 'error']),
+      reasons: field.reasons,
+      raise: z.boolean().optional(),
+      until_ms: field.count.max(8e15).optional(),
+      charges: z.array(charge).optional(),
+    }),
+  ),
+  'quorum.tallied': event(
+    'quorum',
+    z.strictObject({ ...about, policy: field.count, result: z.enum(['approved', 'denied']) }),
+  ),
+  'release.attested': event(
+    'signer-cortex',
+    z.strictObject({ ...about, config: field.count, expires_ms: field.count }),
+  ),
+  'release.declined': event('signer-cortex', z.strictObject({ ...about, reasons: field.reasons })),
+  'release.permitted': event(
+    'signer-aegis',
+    z.strictObject({
+      ...about,
+      config: field.count,
+      expires_ms: field.count,
+      revision: field.count.optional(),
+    }),
+  ),
+  'release.refused': event(
+    'signer-aegis',
+    z.strictObject({
+      ...about,
+      outcome: z.enum(['denied', 'expired', 'cancelled']),
+      reasons: field.reasons,
+    }),
+  ),
+  /** The request at `sequence` reused the id of a release that had ended, and counts for nothing. */
+  'release.repeated': event(
+    'signer-aegis',
+    z.strictObject({ release: field.id, sequence: field.count }),
+  ),
+  'permit.redeemed': event(
+    'signer-aegis',
+    z.strictObject({ release: field.id, redemption: field.hash, by: field.name }),
+  ),
+  'redemption.refused': event(
+    'signer-aegis',
+    z.strictObject({ release: field.id, redemption: field.hash, reasons: field.reasons }),
+  ),
+  'checkpoint.sealed': event('signer-aegis', z.strictObject({ note: z.string() })),
+  'lease.granted': event('custody', z.strictObject({ release: field.id, expires_ms: field.count })),
+  'lease.refused': event('custody', z.strictObject({ release: field.id, reason: z.string() })),
+  /** Ends every lease that was due by then, so that a clock set back revives none. */
+  'leases.expired': event('custody', z.strictObject({ through_ms: field.count })),
+};
+
+export type EventType = keyof typeof EVENTS;
+export type Payload<Type extends EventType> = z.infer<(typeof EVENTS)[Type]['schema']>;
+export type BudgetCharge = z.infer<typeof charge>;
+
+/** An event that a service wants to write. */
+export type Draft = { [Type in EventType]: { type: Type; payload: Payload<Type> } }[EventType];
+
+/** A stream sequence, and an event's place in that block. */
+export type Position = readonly [sequence: number, index: number];
+
+export interface Recorded {
+  writer: string;
+  position: Position;
+  timeMs: number;
+}
+
+export type EventHandlers = {
+  [Type in EventType]?: (payload: Payload<Type>, recorded: Recorded) => void;
+};
+
+/** The event's payload, or undefined when it is malformed or not this writer's to write. */
+export function decodePayload<Type extends EventType>(
+  writer: string,
+  { type, payload }: EventText & { type: Type },
+): Payload<Type> | undefined {
+  const definition = EVENTS[type];
+  if (definition.writer === ANY_LENS ? !lensOf(writer) : definition.writer !== writer)
+    return undefined;
+  try {
+    return definition.schema.safeParse(parseCanonicalJson(payload)).data as
+      Payload<Type> | undefined;
+  } catch (error) {
+    if (error instanceof JsonError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,80 @@
+import type { Outcome } from './answers.ts';
+import type { Payload, Position } from './events.ts';
+import type { Origin } from './origin.ts';
+import type { ReleaseRequest, Request, RequestOf } from './requests.ts';
+
+/** One request as the ledger holds it. */
+export interface Received<Kind extends Request = Request> {
+  request: Kind;
+  text: string;
+  hash: string;
+  origin: Origin;
+  position: Position;
+  /** Its place in the envelope. */
+  item: number;
+}
+
+export interface Verdict extends Pick<
+  Payload<'lens.voted'>,
+  'vote' | 'reasons' | 'raise' | 'until_ms'
+> {
+  lens: string;
+  position: Position;
+}
+
+export interface OperatorVote extends Pick<RequestOf<'vote'>, 'vote' | 'reason'> {
+  origin: Origin;
+}
+
+/** An open release, with all that has been said of it under the policy in force. */
+export interface Release extends Received<ReleaseRequest> {
+  id: string;
+  verdicts: Verdict[];
+  votes: OperatorVote[];
+  /** When a new policy last voided its votes. */
+  rejudgedMs: number | undefined;
+  tallied: 'approved' | 'denied' | undefined;
+  attestation: { config: number; expiresMs: number; position: Position } | undefined;
+  declined: string[] | undefined;
+  cancelledBy: Origin | undefined;
+}
+
+export interface Ending {
+  outcome: Outcome;
+  reasons: string[];
+  position: Position;
+  timeMs: number;
+  /** The policy version that it was judged under. */
+  policy: number;
+  /** Of a permit. */
+  expiresMs?: number | undefined;
+  /** Of a permit that changed state. */
+  revision?: number | undefined;
+}
+
+export function openRelease(id: string, received: Received<ReleaseRequest>): Release {
+  return {
+    id,
+    request: received.request,
+    text: received.text,
+    hash: received.hash,
+    origin: received.origin,
+    position: received.position,
+    item: received.item,
+    verdicts: [],
+    votes: [],
+    rejudgedMs: undefined,
+    tallied: undefined,
+    attestation: undefined,
+    declined: undefined,
+    cancelledBy: undefined,
+  };
+}
+
+export function verdictOf(release: Release, lens: string): Verdict | undefined {
+  return release.verdicts.find((verdict) => verdict.lens === lens);
+}
+
+export function changesState(request: ReleaseRequest): boolean {
+  return request.changes !== undefined && request.changes.length > 0;
+}

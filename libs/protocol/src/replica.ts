@@ -1,0 +1,143 @@
+import { EvidenceError, openBlock, type Block, type Trust } from '@aegis/evidence';
+import { Cell } from './cell.ts';
+import { Chains } from './chains.ts';
+import { decodePayload, type EventHandlers, type EventType, type Recorded } from './events.ts';
+import { lensOf } from './services.ts';
+import type { Store } from './store.ts';
+
+export interface LedgerMessage {
+  sequence: number;
+  /** The last token of the subject that it was published on. */
+  writer: string;
+  bytes: Uint8Array;
+}
+
+/** The ledger is not the one that this reader, or another writer, has read. Nothing may act on it. */
+export class LedgerDamage extends Error {
+  override readonly name = 'LedgerDamage';
+}
+
+export interface ReplicaOptions {
+  follows: readonly string[];
+  indexed: boolean;
+  /** Told of each message or event that counts for nothing. */
+  onSkipped(sequence: number, why: string): void;
+}
+
+type Handler = (payload: unknown, recorded: Recorded) => void;
+
+/** One reader's verified copy of the ledger: checks each message, then folds its events. */
+export class Replica {
+  readonly cell: Cell;
+  readonly chains: Chains;
+  private readonly handlers = new Map<string, Handler[]>();
+
+  constructor(
+    private readonly trust: Trust,
+    store: Store,
+    private readonly options: ReplicaOptions,
+  ) {
+    this.cell = new Cell(trust.cell, store, options);
+    this.chains = new Chains(trust, store);
+    this.listen(this.cell.on);
+  }
+
+  /** Handlers run after the fold's own. Events that nobody listens to are never parsed. */
+  listen(handlers: EventHandlers): void {
+    for (const [type, handler] of Object.entries(handlers)) {
+      this.handlers.set(type, [...(this.handlers.get(type) ?? []), handler as Handler]);
+    }
+  }
+
+  /**
+   * Returns the block, or undefined for a message that was skipped.
+   * @param own The block that this process sealed into exactly these bytes, which needs no verifying.
+   * @throws LedgerDamage
+   */
+  read(message: LedgerMessage, own?: Block): Block | undefined {
+    const { sequence, writer } = message;
+    const block = own ?? this.verify(message);
+    if (
+      sequence === 1 ? !this.isGenesis(block) : this.cell.writerKey('signer-aegis') === undefined
+    ) {
+      throw new LedgerDamage(
+        `the ledger does not start with the first block of cell ${this.trust.cell}: it was cut or recreated`,
+      );
+    }
+    if (typeof block === 'string') return this.skip(sequence, block);
+
+    const timeMs = Date.parse(block.certificate.issued_at);
+    const problem = this.link(message, block, timeMs);
+    if (problem) return this.skip(sequence, problem);
+
+    block.events.forEach((event, index) => {
+      const handlers = this.handlers.get(event.type);
+      if (!handlers) return;
+      const payload = decodePayload(writer, event as typeof event & { type: EventType });
+      if (!payload)
+        return this.skip(
+          sequence,
+          `event ${index} is not a ${event.type} that ${writer} may write`,
+        );
+      const recorded: Recorded = { writer, position: [sequence, index], timeMs };
+      for (const handle of handlers) handle(payload, recorded);
+    });
+    return block;
+  }
+
+  /** The block, if its writer signed it for this cell; otherwise what is wrong with it. */
+  verify({ sequence, writer, bytes }: LedgerMessage): Block | string {
+    const key = sequence === 1 ? this.trust.keys.aegis : this.cell.writerKey(writer);
+    if (key === undefined) return 'no writer has that subject';
+    try {
+      const block = openBlock(bytes, key);
+      return this.chains.belongsTo(writer, block.certificate)
+        ? block
+        : 'it belongs to another chain';
+    } catch (error) {
+      if (error instanceof EvidenceError) return error.message;
+      throw error;
+    }
+  }
+
+  private isGenesis(block: Block | string): boolean {
+    return typeof block !== 'string' && block.certificate.head_hash === this.trust.genesis;
+  }
+
+  private link(
+    { sequence, writer }: LedgerMessage,
+    { certificate }: Block,
+    timeMs: number,
+  ): string | undefined {
+    const lens = lensOf(writer);
+    if (lens && this.cell.isQuarantined(lens)) return `${writer} is quarantined`;
+    const result = this.chains.extend(writer, certificate, timeMs);
+    if (result === 'replayed') return 'it repeats an earlier block';
+    // A lens may be anyone's code, so nothing that it signs can stop the cell.
+    if (lens) {
+      if (result === 'extended') return undefined;
+      this.cell.quarantine(lens);
+      return `${writer} forked its chain and is now quarantined`;
+    }
+    if (result === 'broken') {
+      throw new LedgerDamage(
+        `the ledger is cut or forked: message ${sequence} does not follow the last block of ${writer}`,
+      );
+    }
+    const { heads } = certificate.block.read;
+    for (const other of this.options.follows) {
+      const named = heads[other];
+      if (named && this.chains.contradicts(other, named)) {
+        throw new LedgerDamage(
+          `the ledger is cut or forked: at message ${sequence}, ${writer} had read another history of ${other}`,
+        );
+      }
+    }
+    return undefined;
+  }
+
+  private skip(sequence: number, why: string): undefined {
+    this.options.onSkipped(sequence, why);
+    return undefined;
+  }
+}

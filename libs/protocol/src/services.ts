@@ -1,0 +1,26 @@
+export const LENSES = ['policy', 'limits', 'risk'] as const;
+
+export const LENS_SERVICES = ['lens-policy', 'lens-limits', 'lens-risk'] as const;
+
+export const SERVICES = [
+  'capture',
+  ...LENS_SERVICES,
+  'quorum',
+  'signer-cortex',
+  'signer-aegis',
+  'custody',
+] as const;
+
+export type ServiceName = (typeof SERVICES)[number];
+
+/** The writers whose events the fold needs, so the least that any reader follows. */
+export const STATE_WRITERS = ['capture', 'signer-cortex', 'signer-aegis'] as const;
+
+export const SUBMIT_SUBJECT = 'aegis.v1.submit';
+
+const LENS_PREFIX = 'lens-';
+
+/** The name that policy and verdicts use for a lens service, or undefined for any other writer. */
+export function lensOf(writer: string): string | undefined {
+  return writer.startsWith(LENS_PREFIX) ? writer.slice(LENS_PREFIX.length) : undefined;
+}
