@@ -36,10 +36,14 @@ function emitDeclarations() {
 
 async function mergeDeclarations() {
   const { paths } = readJson('tsconfig.base.json').compilerOptions;
+  const sources = {
+    ...paths,
+    '#primitives': [readJson('package.json').imports['#primitives'].default],
+  };
   const emitted = (source) => join(workDir, source.replace(/\.ts$/, '.d.ts'));
   const ownLibraries = {
     name: 'own-libraries',
-    resolveId: (id) => (Object.hasOwn(paths, id) ? emitted(paths[id][0]) : null),
+    resolveId: (id) => (Object.hasOwn(sources, id) ? emitted(sources[id][0]) : null),
   };
   const merged = await rollup({
     input: emitted(paths['@aegis/sdk'][0]),

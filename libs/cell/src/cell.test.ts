@@ -88,7 +88,7 @@ test('creates a cell, stops it in order, and starts the same one again', async (
   const ledger = await ledgerAsSeenBy('quorum');
   expect(ledger).toMatchObject({ length: 1, subject: 'aegis.ledger.signer-aegis' });
   expect(ledger.genesis).toContain(privateKeyFromPem(read(paths.keyFile('admin'))).publicKey);
-  expect(ledger.genesis).toContain(parseTrust(read(cell.trustFile)).cell);
+  expect(ledger.genesis).toContain(parseTrust(JSON.parse(read(cell.trustFile))).cell);
 
   const running = await processes();
   await cell.stop();
@@ -171,7 +171,7 @@ test.each([/^Creating/, /^Starting NATS/, /^Starting \d/])(
     const { trustFile } = await start();
     const { length, genesis } = await ledgerAsSeenBy('capture');
     expect(length).toBe(1);
-    expect(genesis).toContain(parseTrust(read(trustFile)).cell);
+    expect(genesis).toContain(parseTrust(JSON.parse(read(trustFile))).cell);
   },
 );
 

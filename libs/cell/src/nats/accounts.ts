@@ -1,3 +1,4 @@
+import { SUBMIT_SUBJECT } from '@aegis/protocol';
 import {
   type Account,
   type SigningKey,
@@ -8,13 +9,7 @@ import {
   fmtCreds,
 } from '@nats-io/jwt';
 import { type Seeds, accountKey } from './seeds.ts';
-import {
-  AGENTS_ACCOUNT,
-  LEDGER_ACCOUNT,
-  SUBMIT_SUBJECT,
-  SYSTEM_ACCOUNT,
-  boundaryOf,
-} from './topology.ts';
+import { AGENTS_ACCOUNT, LEDGER_ACCOUNT, SYSTEM_ACCOUNT, boundaryOf } from './topology.ts';
 
 export const ATTACHMENTS_ACCOUNT = 'capture';
 const JETSTREAM_ACCOUNTS = [LEDGER_ACCOUNT, ATTACHMENTS_ACCOUNT];

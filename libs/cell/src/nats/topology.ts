@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { SUBMIT_SUBJECT } from '@aegis/protocol';
 import type { Export, Import } from '@nats-io/jwt';
 import { type Seeds, accountKey } from './seeds.ts';
 
@@ -7,7 +8,6 @@ export const LEDGER_ACCOUNT = 'LEDGER';
 export const AGENTS_ACCOUNT = 'AGENTS';
 
 export const STREAM = 'LEDGER';
-export const SUBMIT_SUBJECT = 'aegis.v1.submit';
 export const ledgerSubject = (writer: string): string => `aegis.ledger.${writer}`;
 
 /** A subject on which one account answers requests from another. */
