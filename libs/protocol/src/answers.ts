@@ -18,7 +18,7 @@ export interface LeaseAnswer {
   expires_at?: string;
   reason?: string;
   /** The credential, sealed to the asker's sealing key with the lease id as context. */
-  sealed?: string;
+  sealed?: string | undefined;
 }
 
 export interface ReleaseAnswer {
@@ -93,7 +93,7 @@ export interface Answers extends Record<RequestKind, object> {
   pending: { releases: PendingRelease[]; next?: number | undefined };
   state: StatePage;
   connect: { servers: string[]; jwt: string; inbox_prefix: string };
-  stage_secret: { version: string };
+  stage_secret: { staged: true };
   upload: { stored: true };
   download: Uint8Array;
 }

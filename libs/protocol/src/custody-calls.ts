@@ -1,4 +1,4 @@
-import type { Envelope } from '@aegis/evidence';
+import { sha256, type Envelope } from '@aegis/evidence';
 import type { Answers, LeaseAnswer, TokenCheck } from './answers.ts';
 
 /** What capture asks of custody by request and reply, on `aegis.custody.<call>`. None of it is recorded. */
@@ -36,3 +36,10 @@ export function custodySubject(call: keyof CustodyCalls): string {
 export function leaseId(release: string): string {
   return `lease-${release}`;
 }
+
+/** Names a stored secret in the ledger. `salted` is 64 random hex digits, then the value. */
+export function secretVersion(credential: string, salted: string): string {
+  return sha256(`${credential}\n${salted}`);
+}
+
+export const SECRET_SALT_LENGTH = 64;

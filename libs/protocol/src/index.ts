@@ -27,3 +27,5 @@ export * from './state-hash.ts';
 export * from './store.ts';
 export * from './tally.ts';
 export { describeProblem } from './fields.ts';
+export * from './intent.ts';
+export * from './http-paths.ts';

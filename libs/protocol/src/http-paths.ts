@@ -1,0 +1,12 @@
+export const HTTP_PATHS = {
+  submit: '/v1/submit',
+  attachments: '/v1/attachments',
+  checkToken: '/v1/tokens/check',
+  openApi: '/v1/openapi.json',
+} as const;
+
+/** Carries the signed envelope where the body is an attachment's bytes. */
+export const ENVELOPE_HEADER = 'aegis-envelope';
+
+/** A stored attachment is this many bytes of salt, then its content; its name is the SHA-256 of both. */
+export const ATTACHMENT_SALT_BYTES = 32;

@@ -1,0 +1,74 @@
+import type { RefusalBody, RefusalCode } from '@aegis/protocol';
+import type { ReleaseResult } from './results.ts';
+
+export type AegisErrorCode =
+  | RefusalCode
+  | 'unreachable'
+  | 'denied'
+  | 'expired'
+  | 'cancelled'
+  | 'pending'
+  | 'no_credential'
+  | 'invalid_permit'
+  | 'invalid_answer'
+  | 'invalid_settings';
+
+export class AegisError extends Error {
+  override readonly name: string = 'AegisError';
+
+  constructor(
+    readonly code: AegisErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** The cell would not take the request, and recorded nothing. Sending it again changes nothing. */
+export class RefusedError extends AegisError {
+  override readonly name = 'RefusedError';
+
+  constructor(readonly refusal: RefusalBody) {
+    super(refusal.code, refusal.message);
+  }
+}
+
+/** The cell could not be reached or was overloaded. Retrying under the same idempotency key is safe. */
+export class UnavailableError extends AegisError {
+  override readonly name = 'UnavailableError';
+  /** Of the release that may or may not have been recorded. */
+  idempotencyKey: string | undefined;
+}
+
+/** The release was recorded, and gave no permit or no credential. */
+export class NotPermittedError extends AegisError {
+  override readonly name = 'NotPermittedError';
+
+  constructor(readonly release: ReleaseResult) {
+    const { id, outcome, reasons, lease } = release;
+    if (outcome === 'permitted') {
+      const why =
+        lease?.reason ?? (lease?.status === 'ended' ? 'it has ended' : 'custody has not answered');
+      super(
+        'no_credential',
+        `release ${id} is permitted, but its lease gives no credential: ${why}`,
+      );
+    } else super(outcome, `release ${id} is ${outcome}: ${reasons.join('; ')}`);
+  }
+}
+
+/** The permit is forged, damaged, expired or for something else. */
+export class PermitError extends AegisError {
+  override readonly name = 'PermitError';
+
+  constructor(message: string, options?: ErrorOptions) {
+    super('invalid_permit', message, options);
+  }
+}
+
+export function errorFor(refusal: RefusalBody): AegisError {
+  return refusal.retry_after_ms === undefined
+    ? new RefusedError(refusal)
+    : new UnavailableError(refusal.code, refusal.message);
+}

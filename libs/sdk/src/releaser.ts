@@ -1,0 +1,198 @@
+import {
+  randomHex,
+  releaseId,
+  requestHash,
+  sealingKeyFromSeed,
+  sharedSecret,
+  unseal,
+  type Json,
+  type JsonObject,
+  type Trust,
+} from '@aegis/evidence';
+import type { Change } from '@aegis/policy';
+import {
+  BOUNDS,
+  differingField,
+  leaseId,
+  type ReleaseAnswer,
+  type ReleaseRequest,
+} from '@aegis/protocol';
+import type { AttachmentClient, Attachments } from './attachments.ts';
+import { PermitError, RefusedError, UnavailableError } from './errors.ts';
+import type { Outbox } from './outbox.ts';
+import type { ReleaseResult, ShownRelease } from './results.ts';
+import { jsonText, requestText, type SigningIdentity } from './signer.ts';
+import { openPermit } from './verify-permit.ts';
+
+export interface ReleaseOptions extends WaitOptions {
+  action: string;
+  resource: string;
+  params?: JsonObject | undefined;
+  /** The resource's new document. */
+  set?: Json | undefined;
+  /** Sets and deletes at or under the resource, applied as one revision. */
+  changes?: Change[] | undefined;
+  /** Deny the release if the resource, or any that it changes, has changed since this revision. */
+  ifRevision?: number | undefined;
+  /** The name of a credential to lease. */
+  credential?: string | undefined;
+  attachments?: Attachments | undefined;
+  /** Asking again with the same key, from any process, gives the first outcome. Random by default. */
+  idempotencyKey?: string | undefined;
+}
+
+export interface WaitOptions {
+  /** How long to wait for an outcome, people included. By default only the cell's services are waited for. */
+  waitMs?: number | undefined;
+}
+
+/** Takes one release from options to a checked result. */
+export class Releaser {
+  private sealing: { publicKey: string; secret: Uint8Array } | undefined;
+
+  constructor(
+    private readonly identity: SigningIdentity,
+    private readonly trust: Trust,
+    private readonly outbox: Outbox,
+    private readonly attachments: AttachmentClient,
+  ) {}
+
+  /** A key that lives only in this client, and the secret that it shares with custody. */
+  get custodyChannel(): { publicKey: string; secret: Uint8Array } {
+    if (!this.sealing) {
+      const own = sealingKeyFromSeed(randomHex(32));
+      this.sealing = {
+        publicKey: own.publicKey,
+        secret: sharedSecret(own, this.trust.custody_sealing_key),
+      };
+    }
+    return this.sealing;
+  }
+
+  async ask(options: ReleaseOptions): Promise<ReleaseResult> {
+    const key = options.idempotencyKey ?? randomHex(16);
+    try {
+      return await this.submit(options, key);
+    } catch (error) {
+      if (error instanceof UnavailableError) error.idempotencyKey = key;
+      const sensitive = error instanceof RefusedError && error.refusal.params;
+      if (!sensitive) throw error;
+      const detached = detachParams(options, sensitive);
+      if (!detached) throw error;
+      return this.ask({ ...detached, idempotencyKey: key });
+    }
+  }
+
+  /** Follows a release until it is settled or the wait is over. Only its requester gets the credential. */
+  async follow(
+    id: string,
+    { waitMs }: WaitOptions,
+    startMs = performance.now(),
+  ): Promise<ShownRelease> {
+    const untilMs = startMs + (waitMs ?? this.identity.timeoutMs);
+    for (;;) {
+      const wait_ms = Math.ceil(
+        Math.max(0, Math.min(BOUNDS.longPollMs, untilMs - performance.now())),
+      );
+      const text = requestText({
+        kind: 'show',
+        release: id,
+        wait_ms,
+        wait_for_people: waitMs !== undefined,
+        sealing_key: this.custodyChannel.publicKey,
+      });
+      const detail = await this.outbox.sendAlone<'show'>(text, wait_ms);
+      if (isSettled(detail, waitMs) || performance.now() >= untilMs) return this.accept(id, detail);
+    }
+  }
+
+  /** Never takes capture's word for a permit. */
+  accept<Answer extends ReleaseAnswer>(
+    id: string,
+    answer: Answer,
+    asked?: { request: ReleaseRequest; hash: string },
+  ): Answer & ReleaseResult {
+    const result: Answer & ReleaseResult = answer;
+    if (answer.outcome !== 'permitted') return result;
+    const permit = openPermit(answer.permit, this.trust);
+    const isOurs =
+      !asked || permit.requestHash === asked.hash || !differingField(permit.request, asked.request);
+    if (permit.release !== id || !isOurs)
+      throw new PermitError('the cell answered with a permit for another request');
+    result.revision = permit.revision;
+    if (answer.lease?.sealed !== undefined) {
+      result.credential = unseal(this.custodyChannel.secret, answer.lease.sealed, leaseId(id));
+      answer.lease.sealed = undefined;
+    }
+    return result;
+  }
+
+  private async submit(options: ReleaseOptions, key: string): Promise<ReleaseResult> {
+    const startMs = performance.now();
+    const { action, resource, params, set, changes, credential, waitMs } = options;
+    const request: ReleaseRequest = {
+      kind: 'release',
+      idempotency_key: key,
+      action,
+      resource,
+      params,
+      changes: set === undefined ? changes : [{ set: resource, document: set }, ...(changes ?? [])],
+      if_revision: options.ifRevision,
+      credential,
+      sealing_key: credential === undefined ? undefined : this.custodyChannel.publicKey,
+      attachments: options.attachments && (await this.attachments.upload(options.attachments, key)),
+      nonce: options.idempotencyKey === undefined ? undefined : randomHex(16),
+    };
+    const text = requestText(request);
+    const hash = requestHash(text);
+    const id = releaseId(this.identity.cell, this.identity.agent, key);
+    let answer = await this.outbox.send('release', text);
+    if (!isSettled(answer, waitMs) && waitMs !== 0)
+      answer = summaryOf(await this.follow(id, options, startMs));
+    // A resend of this very call is no replay to its caller, who has not seen the first answer.
+    answer.replayed = answer.request_hash === hash ? undefined : true;
+    return this.accept(id, answer, { request, hash });
+  }
+}
+
+function isSettled(
+  { outcome, waiting_for, lease }: ReleaseAnswer,
+  waitMs: number | undefined,
+): boolean {
+  if (outcome === 'pending') return waiting_for === 'people' && waitMs === undefined;
+  return lease?.status !== 'pending';
+}
+
+function summaryOf(shown: ShownRelease): ReleaseResult {
+  const { id, outcome, reasons, request_hash, waiting_for, expires_at, revision } = shown;
+  const { permit, lease, report, redeemed, credential } = shown;
+  return {
+    id,
+    outcome,
+    reasons,
+    request_hash,
+    waiting_for,
+    expires_at,
+    revision,
+    permit,
+    lease,
+    report,
+    redeemed,
+    credential,
+  };
+}
+
+/** Moves the parameters that policy marks as sensitive into attachments named `params.NAME`. */
+function detachParams(options: ReleaseOptions, sensitive: string[]): ReleaseOptions | undefined {
+  const entries = Object.entries(options.params ?? {});
+  const moved = entries.filter(([name]) => sensitive.includes(name));
+  if (moved.length === 0) return undefined;
+  return {
+    ...options,
+    params: Object.fromEntries(entries.filter(([name]) => !sensitive.includes(name))),
+    attachments: {
+      ...options.attachments,
+      ...Object.fromEntries(moved.map(([name, value]) => [`params.${name}`, jsonText(value)])),
+    },
+  };
+}
