@@ -1,0 +1,33 @@
+import { cellPaths, cellStatus, type ServiceStatus } from '@aegis/cell';
+import type { Context } from '../context.ts';
+import { CliError } from '../errors.ts';
+import type { Result } from '../terminal/output.ts';
+import { headings, indent, styled, table, type Line } from '../terminal/text.ts';
+
+export async function status({ dir, suggest }: Context): Promise<Result> {
+  const cell = await cellStatus(dir);
+  if (!cell) {
+    throw new CliError('no_cell', `no cell is running in ${cellPaths(dir).dir}`, {
+      hint: `Start it: ${suggest('up --detach')}`,
+      fields: { running: false, services: [] },
+    });
+  }
+  const { url, services, revision } = cell;
+  const ready = services.every((service) => service.ready);
+  return {
+    json: { running: true, ready, console_url: url, services, revision },
+    text: [
+      [
+        ready ? styled('green', '✓ ') : styled('yellow', '… '),
+        `The cell at ${url} is ${ready ? 'ready' : 'not ready'}, at revision ${revision}.`,
+      ],
+      '',
+      ...indent(table([headings('SERVICE', 'PID', 'RESTARTS', 'STATE'), ...services.map(row)])),
+    ],
+  };
+}
+
+function row({ name, pid, restarts, ready, reason = 'not ready' }: ServiceStatus): Line[] {
+  const state = ready ? styled('green', 'ready') : styled('yellow', reason);
+  return [name, `${pid ?? '-'}`, `${restarts}`, state];
+}

@@ -1,0 +1,77 @@
+import { Command, CommanderError } from 'commander';
+import { contextOf, DEFAULT_DIR } from './context.ts';
+import { CliError } from './errors.ts';
+import { failureResult } from './failure.ts';
+import { printFailure, printResult } from './terminal/output.ts';
+import { defineCellCommands } from './usage/cell.ts';
+import { defineConfigurationCommands } from './usage/configuration.ts';
+import { defineEvidenceCommands } from './usage/evidence.ts';
+import { defineReleaseCommands } from './usage/releases.ts';
+import { nonEmpty } from './usage/values.ts';
+
+const EPILOGUE = `
+Examples:
+  aegis up --detach
+  aegis release deploy dev/web --set '{"version":"1.4.2"}'
+  aegis help release
+
+Exit codes:
+  0  done, permitted or valid         3  still pending
+  1  denied or invalid                4  the cell is unreachable or overloaded: safe to retry
+  2  bad usage or unreadable input`;
+
+/** Runs one command line, prints its result or failure, and sets the exit code. */
+export async function runProgram(argv: string[]): Promise<void> {
+  let help = '';
+  const keepHelp = (text: string): void => void (help += text);
+  const program = createProgram(keepHelp);
+  let current = program;
+  const track = (command: Command): void => {
+    command.hook('preSubcommand', (_, subcommand) => void (current = subcommand));
+    command.commands.forEach(track);
+  };
+  track(program);
+
+  try {
+    await program.parseAsync(argv);
+  } catch (error) {
+    if (error instanceof CommanderError && error.exitCode === 0) {
+      printResult({ json: { help }, text: help.trimEnd().split('\n') });
+      return;
+    }
+    const cause = error instanceof CommanderError ? usageError(error, help) : error;
+    printFailure(failureResult(cause, contextOf(current)));
+  }
+}
+
+function createProgram(keepHelp: (text: string) => void): Command {
+  const program = new Command('aegis')
+    .description('A gate and flight recorder for fleets of AI agents and automated services.')
+    .option('--dir <dir>', `the cell's folder (default: AEGIS_DIR, or ${DEFAULT_DIR})`, nonEmpty)
+    .option('--as <name>', 'the agent or operator to act as', nonEmpty)
+    .option('--json', 'print one JSON value on stdout, and nothing else there')
+    .helpOption('-h, --help', 'show help')
+    .configureHelp({ showGlobalOptions: true, subcommandTerm })
+    // Commander prints nothing itself, so that --json holds for help and for mistakes too.
+    .configureOutput({ writeOut: keepHelp, writeErr: keepHelp, outputError: () => undefined })
+    .exitOverride()
+    .addHelpText('after', EPILOGUE);
+  defineCellCommands(program.commandsGroup('The cell:'));
+  defineReleaseCommands(program.commandsGroup('Releases:'));
+  defineEvidenceCommands(program.commandsGroup('Evidence, offline:'));
+  defineConfigurationCommands(program.commandsGroup('Configuration, changed through the gate:'));
+  return program.commandsGroup('Help:').helpCommand('help [command]', 'show help for a command');
+}
+
+function subcommandTerm(command: Command): string {
+  return `${command.name()} ${command.usage().replace('[options]', '').trim()}`.trimEnd();
+}
+
+function usageError({ code, message }: CommanderError, help: string): CliError {
+  if (code === 'commander.help') {
+    return new CliError('usage', 'name one of these commands', {
+      lines: ['', ...help.trimEnd().split('\n'), ''],
+    });
+  }
+  return new CliError('usage', message.replace(/^error: /, '').replace('\n(Did', ' (did'));
+}

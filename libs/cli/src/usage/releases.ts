@@ -1,0 +1,127 @@
+import { Argument, Option, type Command } from 'commander';
+import { define, permitOption, waitOption } from './define.ts';
+import { attachmentHash, nonEmpty, releaseId, revision } from './values.ts';
+
+const ID = '9f2c41d07be35a6c8d104e7f52b9a3c6';
+
+export function defineReleaseCommands(program: Command): void {
+  defineAsking(program);
+  defineFollowing(program);
+  defineDeciding(program);
+  defineReading(program);
+}
+
+function defineAsking(program: Command): void {
+  define(program, 'release', {
+    summary: 'ask the gate to do an action on a resource',
+    details:
+      'Exits with 0 if permitted, 1 if denied, expired or cancelled, and 3 while pending. In place of JSON, @FILE reads a file and @- reads stdin.',
+    as: 'demo',
+    examples: [
+      `aegis release deploy dev/web --set '{"version":"1.4.2"}'`,
+      'aegis release query dev/db --credential demo-token --json',
+      'aegis release deploy prod/web --params @plan.json --wait 600 --permit permit.json',
+    ],
+    load: async () => (await import('../commands/release.ts')).release,
+  })
+    .argument('<action>', 'what to do, such as deploy')
+    .argument('<resource>', 'what to do it to, such as dev/web')
+    .option('--params <json>', 'details for the policy and the approvers, as an object')
+    .option('--set <json>', "the resource's new document")
+    .addOption(new Option('--delete', "delete the resource's document").conflicts('set'))
+    .option('--if-revision <n>', 'deny it if the resource has changed since then', revision)
+    .option('--key <key>', 'an idempotency key: a repeat gets the first outcome', nonEmpty)
+    .addOption(waitOption())
+    .addOption(permitOption())
+    .option('--credential <name>', 'lease this credential, and print it', nonEmpty)
+    .option('--attach <file...>', 'attach files; the ledger keeps only their hashes');
+
+  define(program, 'report', {
+    summary: 'say how a permitted action went',
+    details: '"done" is final; "failed" may be followed by another report.',
+    as: 'demo',
+    examples: [`aegis report ${ID} failed --detail "health check timed out"`],
+    load: async () => (await import('../commands/report.ts')).report,
+  })
+    .addArgument(idArgument())
+    .addArgument(new Argument('<status>', 'how it went').choices(['done', 'failed']))
+    .option('--detail <text>', 'a note for the record');
+}
+
+function defineFollowing(program: Command): void {
+  define(program, 'show', {
+    summary: 'show one release from request to outcome',
+    details: 'Exits with 0 whatever the outcome is, and never prints a credential.',
+    as: 'admin',
+    examples: [`aegis show ${ID}`],
+    load: async () => (await import('../commands/show.ts')).show,
+  }).addArgument(idArgument());
+
+  define(program, 'wait', {
+    summary: "wait for a release's outcome",
+    details: 'Exits with 0 if permitted, 1 if denied, expired or cancelled, and 3 while pending.',
+    as: 'admin',
+    examples: [`aegis wait ${ID} --wait 600 --permit permit.json`],
+    load: async () => (await import('../commands/wait.ts')).wait,
+  })
+    .addArgument(idArgument())
+    .addOption(waitOption('give up after this long (default: never)'))
+    .addOption(permitOption())
+    .option('--show-credential', 'print the leased credential; only its requester gets it');
+
+  define(program, 'pending', {
+    summary: 'list the releases that wait for people',
+    as: 'admin',
+    examples: ['aegis pending'],
+    load: async () => (await import('../commands/pending.ts')).pending,
+  });
+}
+
+function defineDeciding(program: Command): void {
+  for (const [name, summary, reason] of [
+    ['approve', 'sign a vote for a pending release', 'checked the plan'],
+    ['reject', 'sign a vote against a pending release', 'not during the sale'],
+  ] as const) {
+    define(program, name, {
+      summary,
+      details: 'Prints the request that the vote covers, and exits with 0 once it is recorded.',
+      as: 'admin',
+      examples: [`aegis ${name} ${ID} --reason "${reason}"`],
+      load: async () => (await import('../commands/vote.ts'))[name],
+    })
+      .addArgument(idArgument())
+      .option('--reason <text>', 'a note for the record');
+  }
+
+  define(program, 'cancel', {
+    summary: 'withdraw a pending release',
+    details: 'Exits with 0 if the release ends cancelled, and otherwise with 1.',
+    as: 'admin',
+    examples: [`aegis cancel ${ID} --as demo`],
+    load: async () => (await import('../commands/cancel.ts')).cancel,
+  }).addArgument(idArgument());
+}
+
+function defineReading(program: Command): void {
+  define(program, 'state', {
+    summary: "show each resource's last permitted document",
+    as: 'admin',
+    examples: ['aegis state', 'aegis state --at 12 --prefix prod --json'],
+    load: async () => (await import('../commands/state.ts')).state,
+  })
+    .option('--at <revision>', 'as it was at this revision', revision)
+    .option('--prefix <prefix>', 'only resources at or under this name', nonEmpty);
+
+  define(program, 'attachment', {
+    summary: 'save an attachment of a release',
+    as: 'admin',
+    examples: ['aegis attachment "$HASH" -o plan.txt'],
+    load: async () => (await import('../commands/attachment.ts')).attachment,
+  })
+    .argument('<hash>', 'as "aegis show" lists it', attachmentHash)
+    .requiredOption('-o, --output <file>', 'where to save it', nonEmpty);
+}
+
+function idArgument(): Argument {
+  return new Argument('<id>', "the release's id").argParser(releaseId);
+}

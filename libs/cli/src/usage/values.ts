@@ -1,0 +1,30 @@
+import { InvalidArgumentError } from 'commander';
+
+export function nonEmpty(text: string): string {
+  expect(text !== '', 'It cannot be empty.');
+  return text;
+}
+
+export function seconds(text: string): number {
+  expect(/^\d{1,9}(\.\d+)?$/.test(text), 'Give a number of seconds, such as 30.');
+  return Number(text);
+}
+
+export function revision(text: string): number {
+  expect(/^\d{1,15}$/.test(text), 'A revision is a whole number, such as 12.');
+  return Number(text);
+}
+
+export function releaseId(text: string): string {
+  expect(/^[0-9a-f]{32}$/i.test(text), "A release's id is 32 hex digits.");
+  return text.toLowerCase();
+}
+
+export function attachmentHash(text: string): string {
+  expect(/^[0-9a-f]{64}$/i.test(text), "An attachment's hash is 64 hex digits.");
+  return text.toLowerCase();
+}
+
+function expect(holds: boolean, rule: string): void {
+  if (!holds) throw new InvalidArgumentError(rule);
+}
