@@ -1,6 +1,6 @@
 import type { Json, Permit } from '@aegis/evidence';
 import type { RefusalBody } from './refusal.ts';
-import type { ReleaseRequest, RequestKind } from './requests.ts';
+import type { RequestKind } from './requests.ts';
 
 export type Outcome = 'permitted' | 'denied' | 'expired' | 'cancelled';
 export type Vote = 'approve' | 'deny' | 'abstain' | 'error';
@@ -41,9 +41,8 @@ export interface ReleaseAnswer {
 
 export interface ReleaseDetail extends ReleaseAnswer {
   agent: string;
-  request: ReleaseRequest;
-  /** The exact bytes that the agent signed, and that `request_hash` covers. */
-  request_text: string;
+  /** The exact text that the agent signed. Left out when `permit` holds it. */
+  request_text?: string | undefined;
   requested_at: string;
   ended_at?: string | undefined;
   /** The policy version that a vote must name. */

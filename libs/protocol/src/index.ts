@@ -29,3 +29,5 @@ export * from './tally.ts';
 export { describeProblem } from './fields.ts';
 export * from './intent.ts';
 export * from './http-paths.ts';
+export * from './lens.ts';
+export * from './redemption.ts';

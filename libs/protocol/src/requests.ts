@@ -120,5 +120,6 @@ export const envelopeSchema = z.strictObject({
 
 export type Request = z.infer<typeof requestSchema>;
 export type RequestKind = Request['kind'];
-export type RequestOf<Kind extends RequestKind> = Extract<Request, { kind: Kind }>;
+type RequestsByKind = { [Each in Request as Each['kind']]: Each };
+export type RequestOf<Kind extends RequestKind> = RequestsByKind[Kind];
 export type ReleaseRequest = RequestOf<'release'>;

@@ -62,3 +62,8 @@ function rule(configuration: Configuration, { request, origin }: Release): Rulin
 function refuse(...refusals: string[]): Ruling {
   return { rules: [], tiers: [], refusals };
 }
+
+/** A release is its requester's business, and every operator's: they may see it and cancel it. */
+export function hasStanding(identity: Identity, requester: string): boolean {
+  return identity.kind === 'operator' || identity.name === requester;
+}

@@ -42,7 +42,11 @@ export class Outbox {
     if (this.closed)
       return Promise.reject(new AegisError('invalid_settings', 'the client is closed'));
     return new Promise((resolve, reject) => {
-      this.queues[kind === 'record' ? 'records' : 'others'].push({ text, resolve, reject });
+      this.queues[kind === 'record' ? 'records' : 'others'].push({
+        text,
+        resolve: resolve as Letter['resolve'],
+        reject,
+      });
       this.scheduleFlush();
     });
   }
@@ -50,7 +54,12 @@ export class Outbox {
   /** For a request whose answer may be slow or large, and so would hold up others. */
   sendAlone<Kind extends RequestKind>(text: string, waitMs = 0): Promise<Answers[Kind]> {
     return new Promise(
-      (resolve, reject) => void this.deliver([{ text, resolve, reject }], 'others', waitMs),
+      (resolve, reject) =>
+        void this.deliver(
+          [{ text, resolve: resolve as Letter['resolve'], reject }],
+          'others',
+          waitMs,
+        ),
     );
   }
 

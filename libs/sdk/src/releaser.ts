@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
+  parseStrictJson,
   randomHex,
   releaseId,
   requestHash,
@@ -15,14 +17,17 @@ import {
   differingField,
   leaseId,
   type ReleaseAnswer,
+  type ReleaseDetail,
   type ReleaseRequest,
 } from '@aegis/protocol';
 import type { AttachmentClient, Attachments } from './attachments.ts';
-import { PermitError, RefusedError, UnavailableError } from './errors.ts';
+import { AegisError, PermitError, RefusedError, UnavailableError } from './errors.ts';
 import type { Outbox } from './outbox.ts';
 import type { ReleaseResult, ShownRelease } from './results.ts';
 import { jsonText, requestText, type SigningIdentity } from './signer.ts';
 import { openPermit } from './verify-permit.ts';
+
+const REPOLL_MS = 50;
 
 export interface ReleaseOptions extends WaitOptions {
   action: string;
@@ -102,7 +107,10 @@ export class Releaser {
         sealing_key: this.custodyChannel.publicKey,
       });
       const detail = await this.outbox.sendAlone<'show'>(text, wait_ms);
-      if (isSettled(detail, waitMs) || performance.now() >= untilMs) return this.accept(id, detail);
+      if (isSettled(detail, waitMs) || performance.now() >= untilMs)
+        return this.accept(id, this.withRequest(id, detail));
+      // The cell answers early when it is stopping or custody is away.
+      await sleep(REPOLL_MS);
     }
   }
 
@@ -125,6 +133,15 @@ export class Releaser {
       answer.lease.sealed = undefined;
     }
     return result;
+  }
+
+  private withRequest(id: string, detail: ReleaseDetail): ShownRelease {
+    const request_text = detail.permit?.request ?? detail.request_text ?? '';
+    const request = parseStrictJson(request_text) as unknown as ReleaseRequest;
+    if (releaseId(this.identity.cell, detail.agent, request.idempotency_key) !== id) {
+      throw new AegisError('invalid_answer', `the cell showed another release than ${id}`);
+    }
+    return { ...detail, request_text, request };
   }
 
   private async submit(options: ReleaseOptions, key: string): Promise<ReleaseResult> {

@@ -1,5 +1,5 @@
 import type { Json, Permit } from '@aegis/evidence';
-import type { ReleaseAnswer, ReleaseDetail } from '@aegis/protocol';
+import type { ReleaseAnswer, ReleaseDetail, ReleaseRequest } from '@aegis/protocol';
 
 /** The cell's answer, with its permit checked and its credential unsealed. */
 export interface ReleaseResult extends ReleaseAnswer {
@@ -12,7 +12,11 @@ export interface PermittedRelease extends ReleaseResult {
   permit: Permit;
 }
 
-export type ShownRelease = ReleaseDetail & ReleaseResult;
+export interface ShownRelease extends ReleaseDetail, ReleaseResult {
+  request_text: string;
+  /** Parsed here from `request_text`, so that what an operator reads is what a vote signs. */
+  request: ReleaseRequest;
+}
 
 export interface StateResult {
   revision: number;

@@ -1,0 +1,103 @@
+import {
+  canonicalJson,
+  randomHex,
+  sealBlock,
+  utf8Length,
+  type Block,
+  type EventText,
+  type SigningKey,
+} from '@aegis/evidence';
+import { BOUNDS, type Chains, type Draft, type LedgerMessage } from '@aegis/protocol';
+import type { Clock } from './clock.ts';
+import type { Ledger } from './ledger.ts';
+
+const RETRY_MS = 250;
+
+export interface AppenderParts {
+  writer: string;
+  key: SigningKey;
+  chains: Chains;
+  ledger: Ledger;
+  clock: Clock;
+}
+
+export interface Append {
+  block: Block;
+  bytes: Uint8Array;
+  startedMs: number;
+  /** Why the last attempt failed. */
+  problem?: string;
+}
+
+/**
+ * Keeps one append in flight, conditional on the writer's last message, so that a second process with
+ * the same key cannot fork the chain. An append is over only when the next message on the writer's
+ * subject has been read: an acknowledgement can be lost, and a time-out can be stored.
+ */
+export class Appender {
+  inFlight: Append | undefined;
+  private readonly nonce = randomHex(8);
+
+  constructor(private readonly parts: AppenderParts) {}
+
+  /** Appends as many of the drafts as fit in a block, if there are any. */
+  append(
+    drafts: Iterable<Draft>,
+    nowMs: number,
+    cursor: { sequence: number; ownSequence: number },
+  ): void {
+    const events = fillBlock(drafts);
+    if (events.length === 0) return;
+    const { writer, key, chains, clock } = this.parts;
+    const [count, head] = chains.head(writer);
+    const { block, bytes } = sealBlock(
+      {
+        chain: chains.identity(writer),
+        count,
+        head,
+        issuedAt: new Date(nowMs).toISOString(),
+        nonce: this.nonce,
+        read: { sequence: cursor.sequence, heads: chains.heads() },
+        events,
+      },
+      key,
+    );
+    this.inFlight = { block, bytes, startedMs: clock.elapsedMs() };
+    this.send(this.inFlight, cursor.ownSequence);
+  }
+
+  /** Takes the next message on the writer's subject, and returns the append if that is what it is. */
+  settle(message: LedgerMessage): Append | undefined {
+    const append = this.inFlight;
+    this.inFlight = undefined;
+    return append && Buffer.compare(append.bytes, message.bytes) === 0 ? append : undefined;
+  }
+
+  abandon(): void {
+    this.inFlight = undefined;
+  }
+
+  private send(append: Append, afterSequence: number): void {
+    this.parts.ledger.append(append.bytes, afterSequence).catch((error: unknown) => {
+      append.problem = (error as Error).message;
+      this.parts.clock.after(RETRY_MS, () => {
+        if (this.inFlight === append) this.send(append, afterSequence);
+      });
+    });
+  }
+}
+
+function fillBlock(drafts: Iterable<Draft>): EventText[] {
+  const events: EventText[] = [];
+  let bytes = 0;
+  for (const draft of drafts) {
+    const payload = canonicalJson(draft.payload);
+    bytes += draft.type.length + utf8Length(payload) + 2;
+    if (bytes > BOUNDS.blockEventBytes) {
+      if (events.length === 0) throw new Error(`a ${draft.type} event is larger than a block`);
+      break;
+    }
+    events.push({ type: draft.type, payload });
+  }
+  return events;
+}

@@ -1,0 +1,11 @@
+export { Bus, fitInMessage, refusedBy } from './bus.ts';
+export { systemClock, type Clock } from './clock.ts';
+export type { Decider } from './decider.ts';
+export { DiskStore, type SnapshotStore } from './disk-store.ts';
+export { JetStreamLedger } from './jetstream-ledger.ts';
+export type { Ledger, LedgerSink } from './ledger.ts';
+export { Runtime, type Health, type RuntimeParts, type ServiceDefinition } from './runtime.ts';
+export { addressSchema, SettingsError, SettingsFile, type ServiceSettings } from './settings.ts';
+export { Metrics } from './telemetry.ts';
+export { Waiters } from './waiters.ts';
+export { saveDurably } from './save-durably.ts';

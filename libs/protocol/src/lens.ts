@@ -1,0 +1,41 @@
+import { Agenda } from './agenda.ts';
+import { boundReasons } from './bounds.ts';
+import type { Cell } from './cell.ts';
+import type { Draft, Payload } from './events.ts';
+import { verdictOf, type Release } from './release.ts';
+
+export type Opinion = Omit<Payload<'lens.voted'>, 'release' | 'request' | 'policy'>;
+
+/** Casts one lens's vote on each open release, once under each policy version. */
+export class Ballots {
+  private readonly agenda: Agenda;
+
+  constructor(
+    private readonly cell: Cell,
+    private readonly lens: string,
+  ) {
+    this.agenda = new Agenda(cell);
+  }
+
+  cast(nowMs: number, judge: (release: Release) => Opinion): Iterable<Draft> {
+    const { policy } = this.cell.state.versions;
+    return this.agenda.review(nowMs, (release) => {
+      if (verdictOf(release, this.lens)) return undefined;
+      const { vote, reasons, raise, until_ms, charges } = judge(release);
+      const request = release.hash;
+      return {
+        type: 'lens.voted',
+        payload: {
+          charges,
+          policy,
+          raise,
+          reasons: boundReasons(reasons),
+          release: release.id,
+          request,
+          until_ms,
+          vote,
+        },
+      };
+    });
+  }
+}

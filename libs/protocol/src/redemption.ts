@@ -1,0 +1,24 @@
+import type { Cell } from './cell.ts';
+import { Refusal } from './refusal.ts';
+import type { RequestOf } from './requests.ts';
+
+/** Why this permit cannot be spent now. Knowing the request's hash is what shows that one holds it. */
+export function redemptionProblem(
+  cell: Cell,
+  request: RequestOf<'redeem'>,
+  nowMs: number,
+): Refusal | undefined {
+  const past = cell.past.releases.get(request.release);
+  if (past?.hash !== request.request || past.ending.outcome !== 'permitted') {
+    return new Refusal('not_found', 'the ledger holds no such permit');
+  }
+  if (past.redeemed) {
+    return new Refusal(
+      'already_redeemed',
+      `the permit was redeemed by ${past.redeemed.by} at ${past.redeemed.at}`,
+    );
+  }
+  if (nowMs >= (past.ending.expiresMs ?? 0))
+    return new Refusal('conflict', 'the permit has expired');
+  return undefined;
+}

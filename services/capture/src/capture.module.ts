@@ -1,0 +1,70 @@
+import { Bus, Runtime, SettingsFile } from '@aegis/ledger';
+import { DECIDER, LedgerModule } from '@aegis/ledger/nest';
+import { LENS_SERVICES, SUBMIT_SUBJECT } from '@aegis/protocol';
+import { Inject, Module, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { APP_FILTER } from '@nestjs/core';
+import { AttachmentDesk } from './attachment-desk.ts';
+import { Capture } from './capture.ts';
+import { CustodyClient } from './custody-client.ts';
+import { Door } from './door.ts';
+import { HttpController } from './http.controller.ts';
+import { NatsPasses } from './nats-passes.ts';
+import { RefusalFilter } from './refusal.filter.ts';
+import { ReleaseViews } from './release-views.ts';
+
+@Module({
+  imports: [LedgerModule.forService({ name: 'capture', follows: LENS_SERVICES, indexed: true })],
+  controllers: [HttpController],
+  providers: [
+    { provide: APP_FILTER, useClass: RefusalFilter },
+    { provide: DECIDER, inject: [Runtime], useFactory: (runtime: Runtime) => new Capture(runtime) },
+    { provide: CustodyClient, inject: [Bus], useFactory: (bus: Bus) => new CustodyClient(bus) },
+    {
+      provide: AttachmentDesk,
+      inject: [Bus],
+      useFactory: (bus: Bus) => new AttachmentDesk(bus.connection),
+    },
+    {
+      provide: NatsPasses,
+      inject: [SettingsFile],
+      useFactory: (settings: SettingsFile) => new NatsPasses(settings),
+    },
+    {
+      provide: Door,
+      inject: [Runtime, DECIDER, CustodyClient, AttachmentDesk, NatsPasses],
+      useFactory: (
+        runtime: Runtime,
+        capture: Capture,
+        custody: CustodyClient,
+        attachments: AttachmentDesk,
+        passes: NatsPasses,
+      ) => {
+        const views = new ReleaseViews(runtime.cell, capture, custody);
+        return new Door({
+          runtime,
+          cell: runtime.cell,
+          capture,
+          views,
+          custody,
+          attachments,
+          passes,
+        });
+      },
+    },
+  ],
+})
+export class CaptureModule implements OnModuleInit, OnModuleDestroy {
+  constructor(
+    @Inject(Door) private readonly door: Door,
+    @Inject(Bus) private readonly bus: Bus,
+  ) {}
+
+  onModuleInit(): void {
+    this.bus.serve(SUBMIT_SUBJECT, (bytes) => this.door.submit(bytes));
+  }
+
+  /** Nest calls this before it closes the transport and the HTTP server. */
+  async onModuleDestroy(): Promise<void> {
+    await this.door.drain();
+  }
+}

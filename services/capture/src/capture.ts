@@ -1,0 +1,91 @@
+import type { Block } from '@aegis/evidence';
+import { Waiters, type Decider, type Runtime } from '@aegis/ledger';
+import { unavailable, type Draft, type EventHandlers, type LedgerMessage } from '@aegis/protocol';
+import { BlockCache } from './block-cache.ts';
+import type { Visit } from './call.ts';
+import { RecentEnvelopes } from './recent-envelopes.ts';
+import { Recorder } from './recorder.ts';
+import { Workload } from './workload.ts';
+
+/** Capture's side of the ledger: what it writes, and what its callers wait to read. */
+export class Capture implements Decider {
+  readonly recorder: Recorder;
+  readonly workload: Workload;
+  readonly blocks: BlockCache;
+  readonly recent: RecentEnvelopes;
+  /** By release id. */
+  private readonly waiters: Waiters<string>;
+  private longWaitsEnded = false;
+
+  constructor(private readonly runtime: Runtime) {
+    const { cell, parts } = runtime;
+    this.recorder = new Recorder(runtime);
+    this.workload = new Workload(cell);
+    this.recent = new RecentEnvelopes(parts.store);
+    this.waiters = new Waiters(parts.clock);
+    this.blocks = new BlockCache((sequence) =>
+      runtime.readBlock(sequence).catch(() => {
+        throw unavailable('the ledger cannot be read');
+      }),
+    );
+    const outcomes = parts.metrics.counter('aegis_releases_total', 'Releases that have ended.', [
+      'outcome',
+    ]);
+    cell.observe({
+      touched: ({ id }) => this.waiters.notify(id),
+      ended: ({ id }, { outcome }) => {
+        outcomes.inc({ outcome });
+        this.waiters.notify(id);
+      },
+      received: ({ request, origin, item }) => {
+        // A release is known by its id. Tracking every envelope would cost a row for each.
+        if (request.kind !== 'release') this.recent.add(origin, [item], origin.recordedMs);
+      },
+    });
+  }
+
+  readonly on: EventHandlers = {
+    'records.received': (payload, { timeMs }) => {
+      const items = payload.requests.flatMap((request, item) =>
+        typeof request === 'string' ? [item] : [],
+      );
+      this.recent.add(payload, items, timeMs);
+    },
+    'permit.redeemed': ({ release }) => this.waiters.notify(release),
+    'redemption.refused': ({ release }) => this.waiters.notify(release),
+  };
+
+  afterMessage({ writer, sequence }: LedgerMessage, block: Block | undefined): void {
+    if (writer === 'capture') this.recorder.settle();
+    // Permits are built from these.
+    else if (block && writer.startsWith('signer-')) this.blocks.add(sequence, block);
+  }
+
+  decide(nowMs: number): Iterable<Draft> {
+    return this.recorder.decide(nowMs);
+  }
+
+  /** Whether the release has ended or, unless people are waited for, needs only them. */
+  isSettled(id: string, waitForPeople = false): boolean {
+    const release = this.runtime.cell.open.get(id);
+    return !release || (!waitForPeople && this.workload.parked.has(release));
+  }
+
+  /** Waits, for what is left of the visit's time, for something about a release to become true. */
+  hold(id: string, { untilMs }: Visit, condition: () => boolean): Promise<void> | undefined {
+    return this.waiters.until(id, condition, untilMs - this.runtime.parts.clock.elapsedMs());
+  }
+
+  waitLong(id: string, waitMs: number, waitForPeople: boolean): Promise<void> | undefined {
+    return this.waiters.until(
+      id,
+      () => this.longWaitsEnded || this.isSettled(id, waitForPeople),
+      waitMs,
+    );
+  }
+
+  endLongWaits(): void {
+    this.longWaitsEnded = true;
+    this.waiters.notifyAll();
+  }
+}

@@ -1,0 +1,81 @@
+import { BOUNDS, Refusal, ruleOn, tally, type Cell, type Release } from '@aegis/protocol';
+
+interface Load {
+  open: number;
+  bytes: number;
+  parked: number;
+}
+
+/** Counts the open releases, so that the door admits no more than the cell keeps up with. */
+export class Workload {
+  /** Releases that wait only for people, and so cost the services nothing meanwhile. */
+  readonly parked = new Set<Release>();
+  private readonly loads = new Map<string, Load>();
+
+  constructor(private readonly cell: Cell) {
+    for (const release of cell.open.values()) {
+      this.count(release, 1);
+      this.review(release);
+    }
+    cell.observe({
+      opened: (release) => this.count(release, 1),
+      touched: (release) => this.review(release),
+      ended: (release) => {
+        this.park(release, false);
+        this.count(release, -1);
+      },
+    });
+  }
+
+  /** @param queued Requests that are admitted but not yet on the ledger. */
+  admit(agent: string, queued: number): void {
+    const { open = 0, bytes = 0, parked = 0 } = this.loads.get(agent) ?? {};
+    if (open >= BOUNDS.openPerAgent || bytes >= BOUNDS.openBytesPerAgent) {
+      throw overloaded(
+        `${agent} has too many open releases (${open}, of ${bytes} bytes); wait for or cancel some`,
+        5000,
+      );
+    }
+    if (open - parked >= BOUNDS.inFlightPerAgent) {
+      throw overloaded(
+        `${agent} has ${open - parked} releases waiting for the cell's services`,
+        250,
+      );
+    }
+    const inFlight = this.cell.open.size - this.parked.size + queued;
+    if (inFlight >= BOUNDS.inFlight)
+      throw overloaded(`${inFlight} requests are waiting for the cell's services`, 250);
+  }
+
+  private review(release: Release): void {
+    const mayNeedPeople = ruleOn(this.cell, release).tiers.some(
+      ({ people, escalate }) => people > 0 || escalate,
+    );
+    const count = mayNeedPeople ? tally(this.cell, release) : undefined;
+    this.park(release, count?.result === 'waiting' && count.silent.length === 0);
+  }
+
+  private park(release: Release, parked: boolean): void {
+    if (this.parked.has(release) === parked) return;
+    if (parked) this.parked.add(release);
+    else this.parked.delete(release);
+    this.loadOf(release).parked += parked ? 1 : -1;
+  }
+
+  private count(release: Release, sign: 1 | -1): void {
+    const load = this.loadOf(release);
+    load.open += sign;
+    load.bytes += sign * release.text.length;
+    if (load.open === 0) this.loads.delete(release.origin.agent);
+  }
+
+  private loadOf({ origin }: Release): Load {
+    let load = this.loads.get(origin.agent);
+    if (!load) this.loads.set(origin.agent, (load = { open: 0, bytes: 0, parked: 0 }));
+    return load;
+  }
+}
+
+function overloaded(why: string, retry_after_ms: number): Refusal {
+  return new Refusal('overloaded', `overloaded: ${why}`, { retry_after_ms });
+}

@@ -1,0 +1,34 @@
+import { Bus, Runtime, SettingsFile } from '@aegis/ledger';
+import { DECIDER, LedgerModule } from '@aegis/ledger/nest';
+import { Module } from '@nestjs/common';
+import * as z from 'zod';
+import { Counter } from './counter.ts';
+import { Custody } from './custody.ts';
+import { SecretStore } from './secret-store.ts';
+
+const settingsSchema = z.object({ secrets_dir: z.string() });
+
+@Module({
+  imports: [LedgerModule.forService({ name: 'custody', follows: [], indexed: false })],
+  providers: [
+    {
+      provide: SecretStore,
+      inject: [Runtime, SettingsFile],
+      useFactory: ({ parts }: Runtime, settings: SettingsFile) =>
+        new SecretStore(settings.path(settings.section(settingsSchema).secrets_dir), parts.key),
+    },
+    {
+      provide: DECIDER,
+      inject: [Runtime, SecretStore],
+      useFactory: ({ cell, parts }: Runtime, secrets: SecretStore) =>
+        new Custody(cell, parts.store, secrets, parts.clock),
+    },
+    {
+      provide: Counter,
+      inject: [Runtime, DECIDER, SecretStore, Bus],
+      useFactory: (runtime: Runtime, custody: Custody, secrets: SecretStore, bus: Bus) =>
+        new Counter(runtime, custody, secrets).serve(bus),
+    },
+  ],
+})
+export class CustodyModule {}

@@ -1,0 +1,9 @@
+import { LedgerModule, provideDecider } from '@aegis/ledger/nest';
+import { Module } from '@nestjs/common';
+import { LimitsLens } from './limits-lens.ts';
+
+@Module({
+  imports: [LedgerModule.forService({ name: 'lens-limits', follows: [], indexed: false })],
+  providers: [provideDecider(({ cell, parts }) => new LimitsLens(cell, parts.store))],
+})
+export class LimitsLensModule {}
