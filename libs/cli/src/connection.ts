@@ -1,5 +1,3 @@
-import { existsSync } from 'node:fs';
-import { cellPaths, type CellPaths } from '@aegis/cell';
 import { connect, type AegisClient } from '@aegis/sdk';
 import type { Context } from './context.ts';
 import { CliError } from './errors.ts';
@@ -11,17 +9,14 @@ export async function withClient<T>(
   context: Context,
   use: (client: AegisClient) => Promise<T>,
 ): Promise<T> {
-  const { dir, identity } = context;
-  const keyFile = existingCell(context).keyFile(identity);
-  if (!existsSync(keyFile)) {
-    throw new CliError('no_key', `unknown agent or operator ${identity}: there is no ${keyFile}`);
-  }
   // HTTP needs no handshake, and spares loading the NATS client.
   const client = await connect({
-    dir,
-    agent: identity,
+    dir: context.dir,
+    agent: context.identity,
     transport: 'http',
     timeoutMs: UNREACHABLE_AFTER_MS,
+  }).catch((error: unknown) => {
+    throw missingFile(context, error) ?? error;
   });
   try {
     return await use(client);
@@ -30,8 +25,13 @@ export async function withClient<T>(
   }
 }
 
-export function existingCell({ dir }: Context): CellPaths {
-  const paths = cellPaths(dir);
-  if (existsSync(paths.connectionFile)) return paths;
-  throw new CliError('no_cell', `there is no cell in ${paths.dir}`);
+export function noCell({ dir }: Context): CliError {
+  return new CliError('no_cell', `there is no cell in ${dir}`);
+}
+
+/** The SDK has one code for a missing cell and a missing key, and they have different exit codes. */
+function missingFile(context: Context, error: unknown): CliError | undefined {
+  const { message, cause } = error as { message: string; cause?: NodeJS.ErrnoException };
+  if (cause?.code !== 'ENOENT') return undefined;
+  return cause.path?.endsWith('.key') ? new CliError('no_key', message) : noCell(context);
 }

@@ -1,7 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { contextOf, DEFAULT_DIR } from './context.ts';
 import { CliError } from './errors.ts';
-import { failureResult } from './failure.ts';
 import { printFailure, printResult } from './terminal/output.ts';
 import { defineCellCommands } from './usage/cell.ts';
 import { defineConfigurationCommands } from './usage/configuration.ts';
@@ -40,6 +39,7 @@ export async function runProgram(argv: string[]): Promise<void> {
       return;
     }
     const cause = error instanceof CommanderError ? usageError(error, help) : error;
+    const { failureResult } = await import('./failure.ts');
     printFailure(failureResult(cause, contextOf(current)));
   }
 }

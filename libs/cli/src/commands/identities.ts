@@ -12,8 +12,9 @@ import {
   type IdentityDocument,
 } from '@aegis/protocol';
 import type { WaitFlags } from '../asking.ts';
+import { existingCell } from '../cell/folder.ts';
 import { checkName, configure, readEntry, readSection, unchanged } from '../configuring.ts';
-import { existingCell, withClient } from '../connection.ts';
+import { withClient } from '../connection.ts';
 import type { Context } from '../context.ts';
 import { CliError } from '../errors.ts';
 import { writeOutput } from '../files.ts';

@@ -1,6 +1,6 @@
 import { parseStrictJson } from '@aegis/evidence';
 import { checkToken } from '@aegis/sdk';
-import { existingCell } from '../connection.ts';
+import { existingCell } from '../cell/folder.ts';
 import type { Context } from '../context.ts';
 import { CliError, EXIT } from '../errors.ts';
 import { readConfidential, readParsed } from '../input.ts';

@@ -1,9 +1,7 @@
-import { releaseId, requestHash } from '@aegis/evidence';
-import { parseRequest, type ReleaseRequest } from '@aegis/protocol';
-import type { AegisClient, ShownRelease } from '@aegis/sdk';
+import { requestHash } from '@aegis/evidence';
+import type { AegisClient } from '@aegis/sdk';
 import { withClient } from '../connection.ts';
 import type { Context } from '../context.ts';
-import { CliError } from '../errors.ts';
 import type { Result } from '../terminal/output.ts';
 import { facts, indent, styled } from '../terminal/text.ts';
 import { nextSteps, outcomeLines, releaseJson } from '../views/outcome.ts';
@@ -28,15 +26,7 @@ async function castVote(
   vote: 'approve' | 'deny',
   reason: string | undefined,
 ): Promise<Result> {
-  const shown = await client.show(id);
-  const { agent, outcome, policy, request_text } = shown;
-  if (outcome !== 'pending') {
-    throw new CliError('conflict', `release ${id} is ${outcome} already, and takes no more votes`, {
-      hint: `See how it ended: ${context.suggest(`show ${id}`)}`,
-      fields: { id, outcome },
-    });
-  }
-  const request = signedRequest(client, id, shown);
+  const { agent, policy, request, request_text } = await client.show(id);
   const release = await client.vote({ id, request_text, policy }, vote, reason);
   const request_hash = requestHash(request_text);
   const signed = { operator: client.agent, vote, reason, agent, request, request_hash, policy };
@@ -63,14 +53,4 @@ async function castVote(
       ...nextSteps(context, release),
     ],
   };
-}
-
-/** Reads the very text that the vote will cover, rather than capture's account of it. */
-function signedRequest(client: AegisClient, id: string, shown: ShownRelease): ReleaseRequest {
-  const request = parseRequest(shown.request_text);
-  const isThisRelease =
-    request.kind === 'release' &&
-    releaseId(client.trust.cell, shown.agent, request.idempotency_key) === id;
-  if (isThisRelease) return request;
-  throw new CliError('invalid_answer', `the cell showed a request that is not release ${id}`);
 }
