@@ -107,6 +107,7 @@ describe('without a cell', () => {
     ['secret put db hunter2', /too many arguments/],
     ['secret put db --ttl 5', /from 1s to 30d/],
     ['verify permit.json', /--trust/],
+    ['keygen -o keys/', /End it with a name/],
     ['status --dir', /argument missing/],
   ])('aegis %s is bad usage', async (words, cause) => {
     const { message, hint } = await failure(2, words);

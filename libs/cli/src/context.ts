@@ -8,6 +8,8 @@ export interface Context {
   command: string;
   dir: string;
   identity: string;
+  /** The release that the command is about, or a placeholder. */
+  releaseId: string;
   /** A command line to paste that reaches the same cell, such as `aegis show ID --dir DIR`. */
   suggest: (words: string) => string;
 }
@@ -19,6 +21,7 @@ export function contextOf(command: Command, defaultIdentity = 'admin'): Context 
     command: wordsOf(command).join(' '),
     dir: dir ?? (process.env.AEGIS_DIR || DEFAULT_DIR),
     identity: as ?? defaultIdentity,
+    releaseId: (command.registeredArguments[0]?.name() === 'id' && command.args[0]) || 'ID',
     suggest: (words) => `aegis ${words}${dirFlag}`,
   };
 }

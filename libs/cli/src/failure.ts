@@ -9,7 +9,8 @@ type Advice = (context: Context) => string;
 
 const readHelp: Advice = ({ command }) => `See: ${`aegis ${command}`.trimEnd()} --help`;
 const checkStatus: Advice = ({ suggest }) => `Try again, or look at the cell: ${suggest('status')}`;
-const look: Advice = ({ suggest }) => `See where it stands: ${suggest('show ID')}`;
+const look: Advice = ({ suggest, releaseId }) =>
+  `See where it stands: ${suggest(`show ${releaseId}`)}`;
 const distrust: Advice = ({ dir }) =>
   `Do not act on this answer. Check that trust.json and connection.json in ${dir} are this cell's.`;
 const checkKey: Advice = ({ identity, suggest }) =>

@@ -46,7 +46,7 @@ export function readText(path: string, maxBytes?: number): Promise<string> {
 
 /** The value of a flag that takes JSON, `@FILE` or `@-`. */
 export async function readJsonFlag(flag: string, value: string): Promise<Json> {
-  if (value.startsWith('@')) return readParsed(value.slice(1), parseStrictJson);
+  if (/^@./.test(value)) return readParsed(value.slice(1), parseStrictJson);
   try {
     return parseStrictJson(value);
   } catch (error) {

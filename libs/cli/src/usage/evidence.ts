@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { define } from './define.ts';
-import { nonEmpty } from './values.ts';
+import { filePrefix, nonEmpty } from './values.ts';
 
 export function defineEvidenceCommands(program: Command): void {
   define(program, 'verify', {
@@ -23,5 +23,5 @@ export function defineEvidenceCommands(program: Command): void {
     details: 'Writes PREFIX.key, which only you can read, and PREFIX.pub.pem. Replaces neither.',
     examples: ['aegis keygen -o deployer'],
     load: async () => (await import('../commands/keygen.ts')).keygen,
-  }).requiredOption('-o, --output <prefix>', "the start of both files' names", nonEmpty);
+  }).requiredOption('-o, --output <prefix>', "the start of both files' names", filePrefix);
 }

@@ -5,6 +5,11 @@ export function nonEmpty(text: string): string {
   return text;
 }
 
+export function filePrefix(text: string): string {
+  expect(/[^/]$/.test(text), 'End it with a name, such as keys/deployer.');
+  return text;
+}
+
 export function seconds(text: string): number {
   expect(/^\d{1,9}(\.\d+)?$/.test(text), 'Give a number of seconds, such as 30.');
   return Number(text);

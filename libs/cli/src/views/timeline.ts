@@ -23,7 +23,8 @@ const VOTE_STYLES: Record<Vote, Style> = {
 /** One release from request to report. A step that has not happened is left out. */
 export function timeline(release: ShownRelease): Line[] {
   const { id, agent, request, requested_at, verdicts, votes, lease, redeemed, report } = release;
-  const verdictRows = verdicts.flatMap(({ lens, vote, reasons, raise }) => {
+  const byLens = verdicts.toSorted((one, other) => (one.lens < other.lens ? -1 : 1));
+  const verdictRows = byLens.flatMap(({ lens, vote, reasons, raise }) => {
     const [first = '', ...others] = raise ? ['raises the tier', ...reasons] : reasons;
     return [[lens, voteLabel(vote), first], ...others.map((reason) => ['', '', reason])];
   });
