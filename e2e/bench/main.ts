@@ -1,0 +1,50 @@
+// Usage: npm run bench -- [SUITE…] [--json] [--seconds N] [--rounds N]
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { record } from './record.ts';
+import { release } from './release.ts';
+import type { Suite } from './suite.ts';
+
+const SUITES = new Map<string, Suite>(Object.entries({ release, record }));
+// Not the system's temporary folder, which may be in memory, where a sync costs nothing.
+const SCRATCH = fileURLToPath(new URL('../../.cache', import.meta.url));
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    json: { type: 'boolean', default: false },
+    seconds: { type: 'string', default: '10' },
+    rounds: { type: 'string', default: '3' },
+  },
+});
+const [seconds, rounds] = [Number(values.seconds), Number(values.rounds)];
+const names = positionals.length > 0 ? positionals : [...SUITES.keys()];
+if (!names.every((name) => SUITES.has(name)) || !(seconds > 0 && rounds >= 1)) {
+  console.error(
+    `The suites are ${[...SUITES.keys()].join(', ')}; --seconds and --rounds take positive numbers.`,
+  );
+  process.exit(2);
+}
+
+const results: Record<string, object> = {};
+mkdirSync(SCRATCH, { recursive: true });
+for (const [name, suite] of SUITES) {
+  if (!names.includes(name)) continue;
+  const dir = mkdtempSync(join(SCRATCH, 'bench-'));
+  try {
+    results[name] = await suite({
+      dir,
+      seconds,
+      rounds,
+      progress: (line) => console.error(`${name}: ${line}`),
+    });
+  } finally {
+    rmSync(dir, { recursive: true });
+  }
+}
+
+if (values.json)
+  console.log(JSON.stringify(names.length === 1 ? Object.values(results)[0] : results));
+else console.dir(results, { depth: null, breakLength: 100 });

@@ -1,0 +1,9 @@
+export interface Settings {
+  /** An empty folder, removed afterwards. */
+  dir: string;
+  seconds: number;
+  rounds: number;
+  progress: (line: string) => void;
+}
+
+export type Suite = (settings: Settings) => Promise<Record<string, unknown>>;
