@@ -41,6 +41,7 @@ export { checkPermit, type CheckedPermit, type Permit } from './permit.ts';
 export { randomHex } from './random.ts';
 export {
   releaseId,
+  releaseRef,
   requestHash,
   signEnvelope,
   statementText,

@@ -18,7 +18,7 @@ export function parseStrictJson(text: string, maxDepth = 64): Json {
 export function canonicalJson(value: unknown): string {
   let text: string | undefined;
   try {
-    text = canonicalize(value);
+    text = isInCanonicalOrder(value, 32) ? JSON.stringify(value) : canonicalize(value);
   } catch {
     // Refused below, with one message.
   }
@@ -51,6 +51,21 @@ export function parseCanonicalJson(text: string, maxDepth = 128): Json {
   }
   refuseLoneSurrogates(text);
   return value;
+}
+
+/** Whether the value is plain data that JSON.stringify, which is several times faster, writes as JCS does. */
+function isInCanonicalOrder(value: unknown, depthLeft: number): boolean {
+  if (typeof value === 'number') return Number.isFinite(value);
+  if (typeof value !== 'object' || value === null) return typeof value !== 'function';
+  if (depthLeft === 0 || 'toJSON' in value) return false;
+  if (Array.isArray(value)) return value.every((item) => isInCanonicalOrder(item, depthLeft - 1));
+  let previous = '';
+  for (const key in value) {
+    if (key < previous || !isInCanonicalOrder(value[key as keyof object], depthLeft - 1))
+      return false;
+    previous = key;
+  }
+  return true;
 }
 
 /** Visits the whole value even once the answer is known, because it also bounds the depth. */

@@ -43,7 +43,12 @@ function proof(slot: 'cortex' | 'aegis', change: any = {}) {
   };
   const own =
     slot === 'cortex' ? { expires_ms: 2000, tier: 'low' } : { expires_ms: 3000, revision: 9 };
-  const payload = { release, request: requestHash(request), config: 4, ...own, ...change.payload };
+  const payload = {
+    releases: ['other', `${release}:${requestHash(request)}`],
+    config: 4,
+    ...own,
+    ...change.payload,
+  };
   const type = change.type ?? (slot === 'cortex' ? 'release.attested' : 'release.permitted');
   const filler = { type: 'note', payload: '{}' };
   const { block } = sealBlock(
@@ -121,11 +126,17 @@ describe.each(['cortex', 'aegis'] as const)('the %s proof', (slot) => {
     ['certificate', 'not written by', proof(slot, { chain: { agent_id: 'quorum' } })],
     ['certificate', 'genesis', proof(slot, { chain: { created_at: '2026-01-02T08:00:00.000Z' } })],
     ['chain', 'the event is not release.', proof(slot, { type: 'release.denied' })],
-    ['chain', 'another request', proof(slot, { payload: { request: sha256('other') } })],
+    [
+      'chain',
+      'another request',
+      proof(slot, { payload: { releases: [`${release}:${sha256('other')}`] } }),
+    ],
     [
       'chain',
       "another agent's",
-      proof(slot, { payload: { release: releaseId('cell', 'admin', 'k') } }),
+      proof(slot, {
+        payload: { releases: [`${releaseId('cell', 'admin', 'k')}:${requestHash(request)}`] },
+      }),
     ],
     ['chain', 'configurations', proof(slot, { payload: { config: 5 } })],
   ])('is refused for %s: %s', (check, cause, altered) => {

@@ -3,7 +3,7 @@ import { genesisHash } from './chain.ts';
 import { asStructure, EvidenceError } from './errors.ts';
 import { openEventProof, type EventProof } from './event-proof.ts';
 import { parseStrictJson, type JsonObject } from './json.ts';
-import { releaseId, requestHash } from './request.ts';
+import { releaseId, releaseRef, requestHash } from './request.ts';
 import { expectCount, expectFields, expectShape, expectText, isObject } from './shape.ts';
 import { expectTwoKeys, type Trust } from './trust.ts';
 
@@ -31,8 +31,7 @@ type Slot = keyof Trust['keys'];
 
 /** What one signer said. */
 interface Attestation {
-  release: unknown;
-  request: unknown;
+  releases: unknown[];
   config: number;
   expiresAtMs: number;
   revision: number | undefined;
@@ -58,8 +57,8 @@ export function checkPermit(value: unknown, trust: Trust): CheckedPermit {
 
   const cortex = openAttestation(value.cortex, 'cortex', trust);
   const aegis = openAttestation(value.aegis, 'aegis', trust);
-  checkSubject(cortex, 'cortex', release, hash);
-  checkSubject(aegis, 'aegis', release, hash);
+  checkSubject(cortex, 'cortex', releaseRef(release, hash));
+  checkSubject(aegis, 'aegis', releaseRef(release, hash));
   checkSameConfig(cortex, aegis);
 
   const checked: CheckedPermit = {
@@ -89,11 +88,12 @@ function openAttestation(proof: unknown, slot: Slot, trust: Trust): Attestation 
     const { certificate, type, payload } = openEventProof(proof, trust.keys[slot]);
     checkChain(certificate, writer, trust);
     if (type !== eventType) throw new EvidenceError('chain', `the event is not ${eventType}`);
-    const { release, request, config, expires_ms: expiresAtMs, revision } = payload;
+    const { releases, config, expires_ms: expiresAtMs, revision } = payload;
+    expectShape(Array.isArray(releases), 'payload.releases', 'a list');
     expectCount(config, 'payload.config');
     expectCount(expiresAtMs, 'payload.expires_ms');
     if (revision !== undefined) expectCount(revision, 'payload.revision');
-    return { release, request, config, expiresAtMs, revision, issuedAt: certificate.issued_at };
+    return { releases, config, expiresAtMs, revision, issuedAt: certificate.issued_at };
   } catch (error) {
     if (!(error instanceof EvidenceError)) throw error;
     throw new EvidenceError(error.check, `permit.${slot}: ${error.message}`);
@@ -113,12 +113,12 @@ function checkChain(certificate: BlockCertificate, writer: string, trust: Trust)
   }
 }
 
-function checkSubject(attestation: Attestation, slot: Slot, release: string, hash: string): void {
-  if (attestation.request !== hash) {
-    throw new EvidenceError('chain', `permit.${slot}: the event is about another request`);
-  }
-  if (attestation.release !== release) {
-    throw new EvidenceError('chain', `permit.${slot}: the event is about another agent's release`);
+function checkSubject({ releases }: Attestation, slot: Slot, ref: string): void {
+  if (!releases.includes(ref)) {
+    throw new EvidenceError(
+      'chain',
+      `permit.${slot}: the event is about another request, or another agent's release`,
+    );
   }
 }
 

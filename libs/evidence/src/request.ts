@@ -59,3 +59,8 @@ export function requestHash(text: string): string {
 export function releaseId(cell: string, agent: string, idempotencyKey: string): string {
   return sha256(frame('release', { cell, agent, idempotency_key: idempotencyKey })).slice(0, 32);
 }
+
+/** How an event names one exact request of one agent. */
+export function releaseRef(id: string, hash: string): string {
+  return `${id}:${hash}`;
+}

@@ -1,11 +1,14 @@
 import { isHex32, isSignature } from './encoding.ts';
 import { EvidenceError } from './errors.ts';
 
-const TIMESTAMP = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
+const TIMESTAMP =
+  /^\d{4}-(?:0[1-9]|1[0-2])-(?:(0[1-9]|1\d|2[0-8])|29|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/;
 
 /** Whether the value is a real instant, in UTC with milliseconds. */
 export function isTimestamp(text: unknown): text is string {
-  return typeof text === 'string' && TIMESTAMP.test(text) && new Date(text).toJSON() === text;
+  const match = typeof text === 'string' && TIMESTAMP.exec(text);
+  // Every month has its first 28 days; a later one that it lacks rolls over into the next.
+  return !!match && (match[1] !== undefined || new Date(text).getUTCDate() > 28);
 }
 
 export function isCount(value: unknown): value is number {

@@ -7,7 +7,7 @@ import {
   type EventText,
   type SigningKey,
 } from '@aegis/evidence';
-import { BOUNDS, type Chains, type Draft, type LedgerMessage } from '@aegis/protocol';
+import { BOUNDS, DraftMerger, type Chains, type Draft, type LedgerMessage } from '@aegis/protocol';
 import type { Clock } from './clock.ts';
 import type { Ledger } from './ledger.ts';
 
@@ -88,16 +88,17 @@ export class Appender {
 }
 
 function fillBlock(drafts: Iterable<Draft>): EventText[] {
-  const events: EventText[] = [];
+  const merger = new DraftMerger();
+  const taken: Draft[] = [];
   let bytes = 0;
   for (const draft of drafts) {
-    const payload = canonicalJson(draft.payload);
-    bytes += draft.type.length + utf8Length(payload) + 2;
+    // As if it were not merged: an upper bound.
+    bytes += draft.type.length + utf8Length(JSON.stringify(draft.payload)) + 2;
     if (bytes > BOUNDS.blockEventBytes) {
-      if (events.length === 0) throw new Error(`a ${draft.type} event is larger than a block`);
+      if (taken.length === 0) throw new Error(`a ${draft.type} event is larger than a block`);
       break;
     }
-    events.push({ type: draft.type, payload });
+    if (!merger.absorb(draft)) taken.push(draft);
   }
-  return events;
+  return taken.map(({ type, payload }) => ({ type, payload: canonicalJson(payload) }));
 }

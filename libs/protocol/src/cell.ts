@@ -1,9 +1,10 @@
-import { releaseId } from '@aegis/evidence';
+import { releaseId, releaseRef } from '@aegis/evidence';
 import type { Change } from '@aegis/policy';
 import type { EventHandlers, Payload, Recorded } from './events.ts';
 import { ReleaseIndex } from './release-index.ts';
 import {
   changesState,
+  idInRef,
   openRelease,
   verdictOf,
   type Ending,
@@ -96,43 +97,43 @@ export class Cell {
     },
 
     'lens.voted': (payload, { writer, position }) => {
-      const release = this.votedOn(payload);
-      const lens = lensOf(writer);
-      if (!release || !lens || verdictOf(release, lens)) return;
       const { vote, reasons, raise, until_ms } = payload;
-      release.verdicts.push({ lens, vote, reasons, raise, until_ms, position });
-      this.touch(release);
+      const verdict = { lens: lensOf(writer) ?? writer, vote, reasons, raise, until_ms, position };
+      for (const release of this.votedOn(payload)) {
+        if (verdictOf(release, verdict.lens)) continue;
+        release.verdicts.push(verdict);
+        this.touch(release);
+      }
     },
 
     'quorum.tallied': (payload) => {
-      const release = this.votedOn(payload);
-      if (!release) return;
-      release.tallied = payload.result;
-      this.touch(release);
+      for (const release of this.votedOn(payload)) {
+        release.tallied = payload.result;
+        this.touch(release);
+      }
     },
 
-    'release.attested': (payload, { position }) => {
-      const release = this.named(payload);
-      if (!release) return;
-      release.attestation = { config: payload.config, expiresMs: payload.expires_ms, position };
-      this.touch(release);
+    'release.attested': ({ releases, config, expires_ms }, { position }) => {
+      for (const release of this.named(releases)) {
+        release.attestation = { config, expiresMs: expires_ms, position };
+        this.touch(release);
+      }
     },
 
-    'release.declined': (payload) => {
-      const release = this.named(payload);
-      if (!release) return;
-      release.declined = payload.reasons;
-      this.touch(release);
+    'release.declined': ({ releases, reasons }) => {
+      for (const release of this.named(releases)) {
+        release.declined = reasons;
+        this.touch(release);
+      }
     },
 
     'release.permitted': (payload, recorded) => {
-      const release = this.named(payload);
-      if (release) this.permit(release, payload, recorded);
+      for (const release of this.named(payload.releases)) this.permit(release, payload, recorded);
     },
 
-    'release.refused': (payload, recorded) => {
-      const release = this.named(payload);
-      if (release) this.end(release, this.ending(payload.outcome, payload.reasons, recorded));
+    'release.refused': ({ releases, outcome, reasons }, recorded) => {
+      for (const release of this.named(releases))
+        this.end(release, this.ending(outcome, reasons, recorded));
     },
 
     // A reader without the index took the repeat for a new release.
@@ -148,20 +149,29 @@ export class Cell {
     },
   };
 
-  /** The open release that a vote is for, if the vote names its exact request and the policy in force. */
-  votedOn(vote: { release: string; request: string; policy: number }): Release | undefined {
-    return vote.policy === this.state.versions.policy ? this.named(vote) : undefined;
+  /** The open releases whose exact requests a vote names, if it names the policy in force. */
+  votedOn({
+    releases,
+    policy,
+  }: {
+    releases: readonly string[];
+    policy: number;
+  }): Iterable<Release> {
+    return policy === this.state.versions.policy ? this.named(releases) : [];
   }
 
-  private named({
-    release: id,
-    request,
-  }: {
-    release: string;
-    request: string;
-  }): Release | undefined {
-    const release = this.open.get(id);
-    return release?.hash === request ? release : undefined;
+  /** As `votedOn`, for an operator's vote. */
+  subjectOfVote({ release, request, policy }: RequestOf<'vote'>): Release | undefined {
+    const [subject] = this.votedOn({ releases: [releaseRef(release, request)], policy });
+    return subject;
+  }
+
+  /** Looks each up only when its turn comes, so one that is named twice is not ended twice. */
+  private *named(refs: readonly string[]): Iterable<Release> {
+    for (const ref of refs) {
+      const release = this.open.get(idInRef(ref));
+      if (release?.ref === ref) yield release;
+    }
   }
 
   private receive(received: Received): void {
@@ -193,7 +203,7 @@ export class Cell {
   }
 
   private addVote({ request, origin }: Received<RequestOf<'vote'>>): void {
-    const release = this.votedOn(request);
+    const release = this.subjectOfVote(request);
     if (!release) return;
     release.votes.push({ vote: request.vote, reason: request.reason, origin });
     this.touch(release);

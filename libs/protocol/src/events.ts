@@ -9,8 +9,11 @@ const received = envelopeSchema.omit({ cell: true }).extend({
   requests: z.array(z.union([z.string(), z.strictObject({ hash: field.hash })])).min(1),
 });
 
-/** Binds an event to one exact request. */
-const about = { release: field.id, request: field.hash };
+/**
+ * Each a `releaseRef`, which binds the event to one exact request. One event speaks for all the
+ * releases of which its writer says the same, since reading events is most of what services do.
+ */
+const about = { releases: z.array(z.string()).min(1) };
 
 const charge = z.strictObject({
   /** A hash of the limit's name and key. */
@@ -23,7 +26,7 @@ function event<Schema extends z.ZodType>(
   writer: string,
   schema: Schema,
 ): { writer: string; schema: Schema } {
-  return { writer, schema };
+  return { writer, schema: z.compile(schema) };
 }
 
 const ANY_LENS = 'any lens';
@@ -92,8 +95,8 @@ const EVENTS = {
     z.strictObject({ release: field.id, redemption: field.hash, reasons: field.reasons }),
   ),
   'checkpoint.sealed': event('signer-aegis', z.strictObject({ note: z.string() })),
-  'lease.granted': event('custody', z.strictObject({ release: field.id, expires_ms: field.count })),
-  'lease.refused': event('custody', z.strictObject({ release: field.id, reason: z.string() })),
+  'lease.granted': event('custody', z.strictObject({ ...about, expires_ms: field.count })),
+  'lease.refused': event('custody', z.strictObject({ ...about, reason: z.string() })),
   /** Ends every lease that was due by then, so that a clock set back revives none. */
   'leases.expired': event('custody', z.strictObject({ through_ms: field.count })),
 };

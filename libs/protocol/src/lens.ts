@@ -4,7 +4,7 @@ import type { Cell } from './cell.ts';
 import type { Draft, Payload } from './events.ts';
 import { verdictOf, type Release } from './release.ts';
 
-export type Opinion = Omit<Payload<'lens.voted'>, 'release' | 'request' | 'policy'>;
+export type Opinion = Omit<Payload<'lens.voted'>, 'releases' | 'policy'>;
 
 /** Casts one lens's vote on each open release, once under each policy version. */
 export class Ballots {
@@ -22,7 +22,7 @@ export class Ballots {
     return this.agenda.review(nowMs, (release) => {
       if (verdictOf(release, this.lens)) return undefined;
       const { vote, reasons, raise, until_ms, charges } = judge(release);
-      const request = release.hash;
+
       return {
         type: 'lens.voted',
         payload: {
@@ -30,8 +30,7 @@ export class Ballots {
           policy,
           raise,
           reasons: boundReasons(reasons),
-          release: release.id,
-          request,
+          releases: [release.ref],
           until_ms,
           vote,
         },

@@ -1,18 +1,21 @@
 import { JsonError, parseStrictJson, utf8Length, type Envelope } from '@aegis/evidence';
-import type * as z from 'zod';
+import * as z from 'zod';
 import { BOUNDS } from './bounds.ts';
 import { describeProblem } from './fields.ts';
 import { Refusal } from './refusal.ts';
 import { envelopeSchema, requestSchema, type Request } from './requests.ts';
 
+const compiledRequest = /* @__PURE__ */ z.compile(requestSchema);
+const compiledEnvelope = /* @__PURE__ */ z.compile(envelopeSchema);
+
 /** @throws Refusal */
 export function parseRequest(text: string): Request {
-  return parseBounded('request', text, BOUNDS.requestBytes, requestSchema);
+  return parseBounded('request', text, BOUNDS.requestBytes, compiledRequest);
 }
 
 /** @throws Refusal */
 export function parseEnvelope(text: string): Envelope {
-  const envelope = parseBounded('envelope', text, BOUNDS.envelopeBytes, envelopeSchema);
+  const envelope = parseBounded('envelope', text, BOUNDS.envelopeBytes, compiledEnvelope);
   if (envelope.requests.length > BOUNDS.recordsPerEnvelope) {
     throw new Refusal(
       'too_large',

@@ -1,3 +1,4 @@
+import { releaseRef } from '@aegis/evidence';
 import type { Outcome } from './answers.ts';
 import type { Payload, Position } from './events.ts';
 import type { Origin } from './origin.ts';
@@ -29,6 +30,8 @@ export interface OperatorVote extends Pick<RequestOf<'vote'>, 'vote' | 'reason'>
 /** An open release, with all that has been said of it under the policy in force. */
 export interface Release extends Received<ReleaseRequest> {
   id: string;
+  /** What events call it. */
+  ref: string;
   verdicts: Verdict[];
   votes: OperatorVote[];
   /** When a new policy last voided its votes. */
@@ -55,6 +58,7 @@ export interface Ending {
 export function openRelease(id: string, received: Received<ReleaseRequest>): Release {
   return {
     id,
+    ref: releaseRef(id, received.hash),
     request: received.request,
     text: received.text,
     hash: received.hash,
@@ -77,4 +81,8 @@ export function verdictOf(release: Release, lens: string): Verdict | undefined {
 
 export function changesState(request: ReleaseRequest): boolean {
   return request.changes !== undefined && request.changes.length > 0;
+}
+
+export function idInRef(ref: string): string {
+  return ref.slice(0, 32);
 }

@@ -1,5 +1,11 @@
 import { SUBMIT_SUBJECT, type Answers, type Reply } from '@aegis/protocol';
-import { connect, jwtAuthenticator, nkeys } from '@nats-io/transport-node';
+import {
+  connect,
+  jwtAuthenticator,
+  nkeys,
+  type Msg,
+  type NatsConnection,
+} from '@nats-io/transport-node';
 import { UnavailableError } from './errors.ts';
 import type { Transport } from './transport.ts';
 
@@ -25,11 +31,56 @@ export async function connectNats(
     maxReconnectAttempts: -1,
     reconnectTimeWait: 250,
   }).catch(unreachable);
-  return {
-    submit: (envelope, timeout) =>
-      connection
-        .request(SUBMIT_SUBJECT, Buffer.from(envelope), { timeout })
-        .then((reply) => reply.json<Reply>(), unreachable),
-    close: () => connection.close(),
-  };
+  return new NatsTransport(connection, `${inbox_prefix}.`, unreachable);
+}
+
+/** Matches replies itself: the client's own `request` builds an error with a stack trace for each. */
+class NatsTransport implements Transport {
+  private readonly awaited = new Map<string, (reply: Msg | string) => void>();
+  private sent = 0;
+
+  constructor(
+    private readonly connection: NatsConnection,
+    private readonly inbox: string,
+    private readonly unreachable: (cause: unknown) => never,
+  ) {
+    connection.subscribe(`${inbox}*`, {
+      callback: (error, reply) => {
+        if (!error) this.awaited.get(reply.subject)?.(reply);
+      },
+    });
+    void this.watchConnection();
+  }
+
+  async submit(envelope: string, timeoutMs: number): Promise<Reply> {
+    const subject = this.inbox + (this.sent++).toString(36);
+    let timer: NodeJS.Timeout | undefined;
+    try {
+      const reply = await new Promise<Msg | string>((resolve) => {
+        this.awaited.set(subject, resolve);
+        timer = setTimeout(resolve, timeoutMs, `no reply in ${timeoutMs} ms`);
+        this.connection.publish(SUBMIT_SUBJECT, Buffer.from(envelope), { reply: subject });
+      });
+      if (typeof reply === 'string') throw new Error(reply);
+      if (reply.data.length === 0) throw new Error('capture is not running');
+      return reply.json<Reply>();
+    } catch (error) {
+      return this.unreachable(error);
+    } finally {
+      clearTimeout(timer);
+      this.awaited.delete(subject);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.connection.close();
+  }
+
+  /** A reply that was on its way is lost with the connection, so its caller may as well retry now. */
+  private async watchConnection(): Promise<void> {
+    for await (const { type } of this.connection.status()) {
+      if (type !== 'reconnect' && type !== 'close') continue;
+      for (const settle of this.awaited.values()) settle('the connection was lost');
+    }
+  }
 }

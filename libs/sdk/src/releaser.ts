@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
+  canonicalJson,
   parseStrictJson,
   randomHex,
   releaseId,
@@ -24,7 +25,7 @@ import type { AttachmentClient, Attachments } from './attachments.ts';
 import { AegisError, PermitError, RefusedError, UnavailableError } from './errors.ts';
 import type { Outbox } from './outbox.ts';
 import type { ReleaseResult, ShownRelease } from './results.ts';
-import { jsonText, requestText, type SigningIdentity } from './signer.ts';
+import { requestText, type SigningIdentity } from './signer.ts';
 import { openPermit } from './verify-permit.ts';
 
 const REPOLL_MS = 50;
@@ -209,7 +210,7 @@ function detachParams(options: ReleaseOptions, sensitive: string[]): ReleaseOpti
     params: Object.fromEntries(entries.filter(([name]) => !sensitive.includes(name))),
     attachments: {
       ...options.attachments,
-      ...Object.fromEntries(moved.map(([name, value]) => [`params.${name}`, jsonText(value)])),
+      ...Object.fromEntries(moved.map(([name, value]) => [`params.${name}`, canonicalJson(value)])),
     },
   };
 }

@@ -31,10 +31,11 @@ export function requestText(request: Request): string {
   });
 }
 
-/** Unlike JSON.stringify, refuses NaN and the like rather than quietly sign something else. */
-export function jsonText(value: unknown): string {
+function jsonText(value: unknown): string {
   try {
-    return canonicalJson(value);
+    // JSON.stringify quietly writes NaN and Infinity as null, which the slower JCS refuses.
+    const text = JSON.stringify(value);
+    return text.includes('null') ? canonicalJson(value) : text;
   } catch (error) {
     throw new RefusedError({
       code: 'malformed',

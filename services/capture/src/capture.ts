@@ -3,6 +3,7 @@ import { Waiters, type Decider, type Runtime } from '@aegis/ledger';
 import { unavailable, type Draft, type EventHandlers, type LedgerMessage } from '@aegis/protocol';
 import { BlockCache } from './block-cache.ts';
 import type { Visit } from './call.ts';
+import { Pacer } from './pacer.ts';
 import { RecentEnvelopes } from './recent-envelopes.ts';
 import { Recorder } from './recorder.ts';
 import { Workload } from './workload.ts';
@@ -15,12 +16,15 @@ export class Capture implements Decider {
   readonly recent: RecentEnvelopes;
   /** By release id. */
   private readonly waiters: Waiters<string>;
+  private readonly pacer: Pacer;
   private longWaitsEnded = false;
+  wakeAtMs = Infinity;
 
   constructor(private readonly runtime: Runtime) {
     const { cell, parts } = runtime;
     this.recorder = new Recorder(runtime);
     this.workload = new Workload(cell);
+    this.pacer = new Pacer(cell);
     this.recent = new RecentEnvelopes(parts.store);
     this.waiters = new Waiters(parts.clock);
     this.blocks = new BlockCache((sequence) =>
@@ -32,7 +36,11 @@ export class Capture implements Decider {
       'outcome',
     ]);
     cell.observe({
-      touched: ({ id }) => this.waiters.notify(id),
+      touched: (release) => {
+        if (!this.workload.parked.has(release)) return;
+        this.pacer.passed(release.position[0]);
+        this.waiters.notify(release.id);
+      },
       ended: ({ id }, { outcome }) => {
         outcomes.inc({ outcome });
         this.waiters.notify(id);
@@ -62,7 +70,10 @@ export class Capture implements Decider {
   }
 
   decide(nowMs: number): Iterable<Draft> {
-    return this.recorder.decide(nowMs);
+    const { holdsUntilMs } = this.pacer;
+    const holds = nowMs < holdsUntilMs && this.recorder.queuedRequests > 0;
+    this.wakeAtMs = holds ? holdsUntilMs : Infinity;
+    return holds ? [] : this.recorder.decide(nowMs);
   }
 
   /** Whether the release has ended or, unless people are waited for, needs only them. */

@@ -1,5 +1,14 @@
 import { Waiters, type Clock, type Decider } from '@aegis/ledger';
-import type { Cell, Draft, Ending, EventHandlers, Release, Store, Table } from '@aegis/protocol';
+import {
+  idInRef,
+  type Cell,
+  type Draft,
+  type Ending,
+  type EventHandlers,
+  type Release,
+  type Store,
+  type Table,
+} from '@aegis/protocol';
 import { Leases, type Lease } from './leases.ts';
 import type { SecretStore } from './secret-store.ts';
 import { SecretVersions } from './secret-versions.ts';
@@ -9,6 +18,7 @@ const REFUSAL_KEPT_MS = 600_000;
 
 /** A permit that awaits its lease. `expiresMs` is still the permit's. */
 interface Owed extends Lease {
+  ref: string;
   ttlMs: number | undefined;
 }
 
@@ -39,9 +49,12 @@ export class Custody implements Decider {
   }
 
   readonly on: EventHandlers = {
-    'lease.granted': ({ release, expires_ms }) => this.settle(release, expires_ms),
-    'lease.refused': ({ release, reason }, { timeMs }) =>
-      this.settle(release, timeMs + REFUSAL_KEPT_MS, reason),
+    'lease.granted': ({ releases, expires_ms }) => {
+      for (const ref of releases) this.settle(idInRef(ref), expires_ms);
+    },
+    'lease.refused': ({ releases, reason }, { timeMs }) => {
+      for (const ref of releases) this.settle(idInRef(ref), timeMs + REFUSAL_KEPT_MS, reason);
+    },
     'leases.expired': ({ through_ms }) => this.leases.expire(through_ms),
   };
 
@@ -57,11 +70,12 @@ export class Custody implements Decider {
     this.versions.removeUnused();
     if (nowMs >= this.leases.nextExpiryMs)
       yield { type: 'leases.expired', payload: { through_ms: nowMs } };
-    for (const [release, owed] of this.owed.entries()) {
+    for (const owed of this.owed.values()) {
+      const releases = [owed.ref];
       const reason = this.obstacle(owed, nowMs);
       yield reason === undefined
-        ? { type: 'lease.granted', payload: { expires_ms: nowMs + (owed.ttlMs ?? 0), release } }
-        : { type: 'lease.refused', payload: { reason, release } };
+        ? { type: 'lease.granted', payload: { expires_ms: nowMs + (owed.ttlMs ?? 0), releases } }
+        : { type: 'lease.refused', payload: { reason, releases } };
     }
   }
 
@@ -77,7 +91,7 @@ export class Custody implements Decider {
     return undefined;
   }
 
-  private owe({ id, request, origin }: Release, { outcome, expiresMs = 0 }: Ending): void {
+  private owe({ id, ref, request, origin }: Release, { outcome, expiresMs = 0 }: Ending): void {
     const { action, resource, credential, sealing_key: sealingKey } = request;
     if (outcome !== 'permitted' || credential === undefined || sealingKey === undefined) return;
     const definition = this.cell.state.configuration.credentials.get(credential);
@@ -91,6 +105,7 @@ export class Custody implements Decider {
       version,
       sealingKey,
       expiresMs,
+      ref,
       ttlMs,
     });
   }

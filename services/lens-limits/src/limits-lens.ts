@@ -44,8 +44,10 @@ export class LimitsLens implements Decider {
 
   readonly on: EventHandlers = {
     'lens.voted': (verdict, { writer }) => {
-      if (writer !== 'lens-limits' || !this.cell.votedOn(verdict)) return;
-      this.budgets.charge(verdict.release, verdict.charges ?? [], verdict.vote === 'approve');
+      if (writer !== 'lens-limits') return;
+      for (const { id } of this.cell.votedOn(verdict)) {
+        this.budgets.charge(id, verdict.charges ?? [], verdict.vote === 'approve');
+      }
     },
   };
 

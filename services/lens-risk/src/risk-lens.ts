@@ -41,11 +41,11 @@ export class RiskLens implements Decider {
         `novelty: ${origin.agent} has never been permitted ${request.action} in this area`,
       );
     }
-    const recent = this.habits.recentRequests(release);
-    if (recent >= burst)
+    if (this.habits.recentRequests(release) >= burst) {
       signals.push(
-        `burst: ${recent} releases by ${origin.agent} within ${BURST_WINDOW_MS / 1000} s`,
+        `burst: its requester has asked for ${burst} or more releases within ${BURST_WINDOW_MS / 1000} s`,
       );
+    }
     const changed = request.changes?.length ?? 0;
     if (changed >= reach) signals.push(`reach: it changes ${changed} resources`);
     return {

@@ -16,7 +16,7 @@ export class Quorum implements Decider {
       if (result === 'waiting' || result === release.tallied) return undefined;
       return {
         type: 'quorum.tallied',
-        payload: { policy, release: release.id, request: release.hash, result },
+        payload: { policy, releases: [release.ref], result },
       };
     });
   }

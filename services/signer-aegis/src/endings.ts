@@ -80,7 +80,7 @@ export class Endings {
     return undefined;
   }
 
-  private permit({ id, hash, request }: Release, drafted: Drafted, expires_ms: number): Draft {
+  private permit({ ref, request }: Release, drafted: Drafted, expires_ms: number): Draft {
     const revision = changesState(request) ? ++drafted.revision : undefined;
     for (const change of request.changes ?? [])
       drafted.changedAt.set(changedName(change), drafted.revision);
@@ -88,7 +88,7 @@ export class Endings {
     const { config } = this.cell.state.versions;
     return {
       type: 'release.permitted',
-      payload: { config, expires_ms, release: id, request: hash, revision },
+      payload: { config, expires_ms, releases: [ref], revision },
     };
   }
 
@@ -110,12 +110,12 @@ export class Endings {
 }
 
 function refuse(
-  { id, hash }: Release,
+  { ref }: Release,
   outcome: Payload<'release.refused'>['outcome'],
   reasons: string[],
 ): Draft {
   return {
     type: 'release.refused',
-    payload: { outcome, reasons: boundReasons(reasons), release: id, request: hash },
+    payload: { outcome, reasons: boundReasons(reasons), releases: [ref] },
   };
 }

@@ -16,12 +16,12 @@ export class CortexSigner implements Decider {
   private consider(release: Release, nowMs: number): Draft | undefined {
     const { config } = this.cell.state.versions;
     if (release.declined || release.attestation?.config === config) return undefined;
-    const about = { release: release.id, request: release.hash };
+    const releases = [release.ref];
     if (!isAuthentic(release.origin)) {
       const reasons = [
         `the Cortex-key signer found no valid signature of ${release.origin.agent} on this request`,
       ];
-      return { type: 'release.declined', payload: { reasons, ...about } };
+      return { type: 'release.declined', payload: { reasons, releases } };
     }
     if (release.tallied !== 'approved') return undefined;
 
@@ -30,7 +30,7 @@ export class CortexSigner implements Decider {
     // The latest that a permit could run if it were signed at the deadline; the AEGIS key names the real end.
     return {
       type: 'release.attested',
-      payload: { config, expires_ms: deadlineMs + permitMs, ...about },
+      payload: { config, expires_ms: deadlineMs + permitMs, releases },
     };
   }
 }

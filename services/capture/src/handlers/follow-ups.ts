@@ -28,7 +28,7 @@ export const vote: Handler<'vote'> = (call, parts) => {
     checkVote(call, found, cell);
   }
   return {
-    entry: onceEntry(call, parts, () => !isCast() && cell.votedOn(request) !== undefined),
+    entry: onceEntry(call, parts, () => !isCast() && cell.subjectOfVote(request) !== undefined),
     answer: () => {
       if (isCast()) return settled(call, parts, () => capture.isSettled(request.release));
       throw new Refusal(
@@ -95,7 +95,7 @@ function checkVote(
   }
   if (request.request !== release.hash)
     throw new Refusal('conflict', 'the vote is for another request than this release holds');
-  if (!cell.votedOn(request))
+  if (!cell.subjectOfVote(request))
     throw new Refusal('conflict', 'the policy has changed since; look at the release again');
   const tiers = tally(cell, release).tiers.filter(({ people }) => people > 0);
   if (tiers.length === 0)
