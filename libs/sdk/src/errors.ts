@@ -46,15 +46,7 @@ export class NotPermittedError extends AegisError {
   override readonly name = 'NotPermittedError';
 
   constructor(readonly release: ReleaseResult) {
-    const { id, outcome, reasons, lease } = release;
-    if (outcome === 'permitted') {
-      const why =
-        lease?.reason ?? (lease?.status === 'ended' ? 'it has ended' : 'custody has not answered');
-      super(
-        'no_credential',
-        `release ${id} is permitted, but its lease gives no credential: ${why}`,
-      );
-    } else super(outcome, `release ${id} is ${outcome}: ${reasons.join('; ')}`);
+    super(release.outcome === 'permitted' ? 'no_credential' : release.outcome, whyNot(release));
   }
 }
 
@@ -71,4 +63,11 @@ export function errorFor(refusal: RefusalBody): AegisError {
   return refusal.retry_after_ms === undefined
     ? new RefusedError(refusal)
     : new UnavailableError(refusal.code, refusal.message);
+}
+
+function whyNot({ id, outcome, reasons, lease }: ReleaseResult): string {
+  if (outcome !== 'permitted') return `release ${id} is ${outcome}: ${reasons.join('; ')}`;
+  const why =
+    lease?.reason ?? (lease?.status === 'ended' ? 'it has ended' : 'custody has not answered');
+  return `release ${id} is permitted, but its lease gives no credential: ${why}`;
 }
