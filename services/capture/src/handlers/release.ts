@@ -29,6 +29,11 @@ async function answer(
   const original = found.hash === call.hash ? call : await views.original(found);
   const field = original === call ? undefined : differingField(original.request, call.request);
   if (field) {
+    // A retry starts as the first call did, with its sensitive parameters still in place.
+    const attached = new Set(original.request.attachments?.map(({ name }) => name));
+    askToDetach(
+      Object.keys(call.request.params ?? {}).filter((name) => attached.has(`params.${name}`)),
+    );
     throw new Refusal(
       'key_reused',
       `this idempotency key was already used for release ${id}, with other content (${field} differs); use a new key for a new request`,
@@ -48,6 +53,10 @@ function refuseSensitiveParams(
   const params = cell.state.configuration.policy.sensitiveParams(
     subjectOf(visit.identity, request, runtime.nowMs()),
   );
+  askToDetach(params);
+}
+
+function askToDetach(params: string[]): void {
   if (params.length === 0) return;
   throw new Refusal(
     'sensitive_params',
