@@ -2,14 +2,14 @@ import type { Cell } from './cell.ts';
 import { Refusal } from './refusal.ts';
 import type { RequestOf } from './requests.ts';
 
-/** Why this permit cannot be spent now. Knowing the request's hash is what shows that one holds it. */
+/** Why this permit cannot be spent now. */
 export function redemptionProblem(
   cell: Cell,
   request: RequestOf<'redeem'>,
   nowMs: number,
 ): Refusal | undefined {
   const past = cell.past.releases.get(request.release);
-  if (past?.hash !== request.request || past.ending.outcome !== 'permitted') {
+  if (past?.proof !== request.proof || past.ending.outcome !== 'permitted') {
     return new Refusal('not_found', 'the ledger holds no such permit');
   }
   if (past.redeemed) {

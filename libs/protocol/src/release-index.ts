@@ -1,12 +1,13 @@
 import type { Report } from './answers.ts';
 import type { Position } from './events.ts';
-import type { Ending, OperatorVote, Release } from './release.ts';
+import { holderProof, type Ending, type OperatorVote, type Release } from './release.ts';
 import type { Archive, Store } from './store.ts';
 
 /** What is kept of a release that has ended. The rest is read from the ledger at these positions. */
 export interface PastRelease {
   agent: string;
   hash: string;
+  proof: string;
   position: Position;
   item: number;
   verdicts: Position[];
@@ -32,6 +33,7 @@ export class ReleaseIndex {
     this.rows.set(release.id, {
       agent: release.origin.agent,
       hash: release.hash,
+      proof: holderProof(release.text),
       position: release.position,
       item: release.item,
       verdicts: release.verdicts.map(({ position }) => position),

@@ -1,4 +1,4 @@
-import { releaseRef } from '@aegis/evidence';
+import { releaseRef, sha256 } from '@aegis/evidence';
 import type { Outcome } from './answers.ts';
 import type { Payload, Position } from './events.ts';
 import type { Origin } from './origin.ts';
@@ -73,6 +73,14 @@ export function openRelease(id: string, received: Received<ReleaseRequest>): Rel
     declined: undefined,
     cancelledBy: undefined,
   };
+}
+
+/**
+ * Shows that one holds a permit, by the request text in it. The request's hash would not: other
+ * permits name it, since one event speaks for many releases.
+ */
+export function holderProof(requestText: string): string {
+  return sha256(requestText);
 }
 
 export function verdictOf(release: Release, lens: string): Verdict | undefined {

@@ -77,7 +77,8 @@ export const requestSchema = z.discriminatedUnion('kind', [
   z.strictObject({
     kind: z.literal('redeem'),
     release: field.id,
-    request: field.hash,
+    /** See `holderProof`. */
+    proof: field.hash,
     nonce: nonce.unwrap().min(1),
   }),
   z.strictObject({

@@ -1,6 +1,7 @@
-import { randomHex, requestHash, seal, type Json, type Trust } from '@aegis/evidence';
+import { randomHex, requestHash, seal, type Json, type Permit, type Trust } from '@aegis/evidence';
 import {
   BOUNDS,
+  holderProof,
   SECRET_SALT_LENGTH,
   secretVersion,
   stateHash,
@@ -125,7 +126,7 @@ export class AegisClient {
     await this.send({
       kind: 'redeem',
       release: verified.release,
-      request: verified.requestHash,
+      proof: holderProof((permit as Permit).request),
       nonce: randomHex(16),
     });
     return verified;
