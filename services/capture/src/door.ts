@@ -3,6 +3,7 @@ import { fitInMessage, refusedBy, Waiters } from '@aegis/ledger';
 import {
   authenticate,
   BOUNDS,
+  ENVELOPE_HEADER,
   parseEnvelope,
   parseRequest,
   Refusal,
@@ -51,6 +52,7 @@ export class Door {
 
   /** For an envelope that travels in a header, beside an attachment's bytes. */
   openSingle<Kind extends RequestKind>(envelope: string, kind: Kind): Call<Kind> {
+    if (envelope === '') throw new Refusal('malformed', `the header ${ENVELOPE_HEADER} is missing`);
     const call = callOf(this.open(envelope), 0);
     if (call.request.kind !== kind)
       throw new Refusal('malformed', `expected one request of kind ${kind}`);
