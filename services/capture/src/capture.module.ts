@@ -9,12 +9,13 @@ import { CustodyClient } from './custody-client.ts';
 import { Door } from './door.ts';
 import { HttpController } from './http.controller.ts';
 import { NatsPasses } from './nats-passes.ts';
+import { OpenApiController } from './openapi.controller.ts';
 import { RefusalFilter } from './refusal.filter.ts';
 import { ReleaseViews } from './release-views.ts';
 
 @Module({
   imports: [LedgerModule.forService({ name: 'capture', follows: LENS_SERVICES, indexed: true })],
-  controllers: [HttpController],
+  controllers: [HttpController, OpenApiController],
   providers: [
     { provide: APP_FILTER, useClass: RefusalFilter },
     { provide: DECIDER, inject: [Runtime], useFactory: (runtime: Runtime) => new Capture(runtime) },

@@ -1,0 +1,128 @@
+import {
+  REFUSAL_STATUS,
+  type Answers,
+  type LeaseAnswer,
+  type RefusalCode,
+  type Refused,
+  type TokenCheck,
+} from '@aegis/protocol';
+import * as z from 'zod';
+
+// These only describe. `satisfies` ties each to the type that the handlers return.
+
+const text = z.string();
+const texts = z.array(text);
+const count = z.int().nonnegative();
+const time = z.iso.datetime({ precision: 3 });
+const id = text.regex(/^[0-9a-f]{32}$/);
+const hash = text.regex(/^[0-9a-f]{64}$/);
+const next = count.optional().describe('Ask again with this as `offset` for the rest.');
+const opaque = <T>(description: string): z.ZodType<T> =>
+  z.custom<T>().meta({ type: 'object', description });
+
+const Report = z.object({
+  status: z.enum(['done', 'failed']),
+  detail: text.optional(),
+  at: time,
+}) satisfies z.ZodType<Answers['report']>;
+
+const Lease = z.object({
+  id: text,
+  status: z.enum(['pending', 'active', 'ended', 'refused']),
+  expires_at: time.optional(),
+  reason: text.optional(),
+  sealed: text
+    .optional()
+    .describe("The credential, sealed to the request's `sealing_key` with `id` as context."),
+}) satisfies z.ZodType<LeaseAnswer>;
+
+const ReleaseAnswer = z.object({
+  id,
+  outcome: z.enum(['permitted', 'denied', 'expired', 'cancelled', 'pending']),
+  reasons: texts.describe('Why it was not permitted, or what it still lacks.'),
+  request_hash: hash,
+  waiting_for: z.enum(['services', 'people']).optional(),
+  expires_at: time.optional().describe('While pending: when the release expires.'),
+  replayed: z.boolean().optional().describe('The idempotency key had been used before.'),
+  revision: count.optional().describe('The revision that its changes made.'),
+  permit: opaque<NonNullable<Answers['release']['permit']>>(
+    'An `aegis-permit/1`, as spec/formats.md defines it. Pass it on unchanged.',
+  ).optional(),
+  lease: Lease.optional(),
+  report: Report.optional(),
+  redeemed: z.object({ by: text, at: time }).optional(),
+}) satisfies z.ZodType<Answers['release']>;
+
+const ReleaseDetail = ReleaseAnswer.extend({
+  agent: text,
+  request_text: text.optional().describe('The signed text. Left out when `permit` holds it.'),
+  requested_at: time,
+  ended_at: time.optional(),
+  policy: count.describe('The policy version that a vote must name.'),
+  verdicts: z.array(
+    z.object({
+      lens: text,
+      vote: z.enum(['approve', 'deny', 'abstain', 'error']),
+      reasons: texts,
+      raise: z.boolean().optional(),
+    }),
+  ),
+  votes: z.array(
+    z.object({
+      operator: text,
+      vote: z.enum(['approve', 'deny']),
+      reason: text.optional(),
+      at: time,
+    }),
+  ),
+}) satisfies z.ZodType<Answers['show']>;
+
+const about = { agent: text, action: text, resource: text };
+
+/** The answer to each kind of request but `download`, whose answer is bytes. */
+export const ANSWERS = {
+  release: ReleaseAnswer,
+  record: z.object({ recorded: z.literal(true) }),
+  vote: ReleaseAnswer,
+  cancel: ReleaseAnswer,
+  report: Report,
+  redeem: z.object({ redeemed: z.literal(true), at: time }),
+  show: ReleaseDetail,
+  pending: z.object({
+    releases: z.array(
+      z.object({ id, ...about, requested_at: time, expires_at: time, reasons: texts }),
+    ),
+    next,
+  }),
+  state: z.object({
+    revision: count,
+    resources: z
+      .array(z.tuple([text, z.custom<Answers['state']['resources'][number][1]>()]))
+      .describe('Pairs of a name and its document.'),
+    next,
+  }),
+  connect: z.object({ servers: texts, jwt: text, inbox_prefix: text }),
+  stage_secret: z.object({ staged: z.literal(true) }),
+  upload: z.object({ stored: z.literal(true) }),
+} satisfies { [Kind in Exclude<keyof Answers, 'download'>]: z.ZodType<Answers[Kind]> };
+
+export const refused = z.object({
+  error: z.object({
+    code: z.enum(Object.keys(REFUSAL_STATUS) as RefusalCode[]),
+    message: text,
+    retry_after_ms: count.optional().describe('Present when the same request may succeed later.'),
+    params: texts.optional().describe('With `sensitive_params`: those to send as attachments.'),
+  }),
+}) satisfies z.ZodType<Refused>;
+
+export const tokenCheck = z.union([
+  z.object({ active: z.literal(false) }),
+  z.object({
+    active: z.literal(true),
+    lease: text,
+    release: id,
+    ...about,
+    credential: text,
+    expires_at: time,
+  }),
+]) satisfies z.ZodType<TokenCheck>;
