@@ -1,0 +1,235 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { BOUNDS, HTTP_PATHS, REFUSAL_STATUS, requestSchema } from '@aegis/protocol';
+import { verifyPermit } from '@aegis/sdk';
+import { nkeys } from '@nats-io/transport-node';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import * as z from 'zod';
+import { ROOT, runExampleOf, TestCell } from './support/cell.ts';
+import { PlainClient, releaseRequest, requestHash } from './support/plain-client.ts';
+import { joinNats, plainClientOf, submitOverNats } from './support/wire.ts';
+
+const KINDS = requestSchema.options.map(({ shape }) => shape.kind.value);
+const cell = new TestCell();
+const exchanges = [];
+const kindsAnswered = new Set();
+let demo, admin, document;
+
+/** Objects are closed here, so that a field which the document leaves out fails too. */
+function problemUnder(schema, value) {
+  const text = JSON.stringify({ ...schema, $defs: document.components.schemas });
+  const closed = JSON.parse(text.replaceAll('#/components/schemas/', '#/$defs/'), (_, node) =>
+    node?.type === 'object' && node.properties ? { ...node, additionalProperties: false } : node,
+  );
+  return z.fromJSONSchema(closed).safeParse(value).error?.message;
+}
+
+const component = (name) => ({ $ref: `#/components/schemas/${name}` });
+
+/** Asks, and holds both the request and the answer to the schemas of their kind. */
+async function ask(client, request) {
+  const name = request.kind.replace(/(?:^|_)(.)/g, (_, letter) => letter.toUpperCase());
+  expect(problemUnder(component(`${name}Request`), request)).toBeUndefined();
+  const answer = await client.ask(request);
+  if (answer.error) return answer;
+  expect(problemUnder(component(`${name}Answer`), answer)).toBeUndefined();
+  kindsAnswered.add(request.kind);
+  return answer;
+}
+
+/** As the manual says: follow a release with `show` until it and its lease have settled. */
+async function settle(client, request) {
+  let answer = await ask(client, request);
+  while (answer.waiting_for === 'services' || answer.lease?.status === 'pending') {
+    const { sealingKey: sealing_key } = client;
+    answer = await ask(client, { kind: 'show', release: answer.id, wait_ms: 5000, sealing_key });
+  }
+  return answer;
+}
+
+const checkToken = (token) => demo.fetch('POST', '/v1/tokens/check', JSON.stringify({ token }));
+
+beforeAll(async () => {
+  await cell.up();
+  [demo, admin] = [plainClientOf(cell, 'demo'), plainClientOf(cell, 'admin')];
+  demo.onReply = admin.onReply = (...exchange) => exchanges.push(exchange);
+  document = (await demo.fetch('GET', HTTP_PATHS.openApi)).body;
+});
+
+afterAll(() => cell.remove());
+
+// Every reply that any test here gets must be one that the document lists.
+afterEach(() => {
+  for (const [method, path, { status, headers, body }] of exchanges.splice(0)) {
+    const type = headers.get('content-type').split(';')[0];
+    const response = document.paths[path][method.toLowerCase()].responses[status];
+    expect(response?.content[type], `${method} ${path}: ${status} ${type}`).toBeDefined();
+    if (body) expect(problemUnder(response.content[type].schema, body)).toBeUndefined();
+    if (body?.error) expect(response.description).toContain(body.error.code);
+  }
+});
+
+describe('a client with only node:crypto and fetch', () => {
+  test('gets a permit and a token, redeems the one, checks the other, and reports', async () => {
+    const request = releaseRequest('dev/web', {
+      params: { ticket: 7 },
+      changes: [{ set: 'dev/web', document: { version: 'é😀' } }],
+      credential: 'demo-token',
+      sealing_key: demo.sealingKey,
+    });
+    const { id, permit, lease, revision, request_hash } = await settle(demo, request);
+    expect(request_hash).toBe(requestHash(JSON.stringify(request)).toString('hex'));
+    const use = { action: 'deploy', resource: 'dev/web' };
+    expect(verifyPermit(permit, cell.trust, use).release).toBe(id);
+    expect((await checkToken(demo.unseal(lease))).body).toMatchObject({ active: true, ...use });
+    expect((await checkToken('made-up')).body).toEqual({ active: false });
+
+    const proof = createHash('sha256').update(permit.request).digest('hex');
+    const redeem = { kind: 'redeem', release: id, proof, nonce: 'first' };
+    expect(await ask(admin, redeem)).toMatchObject({ redeemed: true });
+    expect(await ask(admin, redeem)).toMatchObject({ redeemed: true });
+    expect((await ask(admin, { ...redeem, nonce: 'second' })).error.code).toBe('already_redeemed');
+
+    await ask(demo, { kind: 'report', release: id, status: 'done', detail: 'rolled out' });
+    expect(await ask(demo, request)).toMatchObject({
+      id,
+      replayed: true,
+      report: { status: 'done', detail: 'rolled out' },
+      redeemed: { by: 'admin' },
+    });
+    expect(await ask(demo, { kind: 'state', prefix: 'dev/web' })).toEqual({
+      revision,
+      resources: [['dev/web', { version: 'é😀' }]],
+    });
+  });
+
+  test('votes, and collects the credential later under a new sealing key', async () => {
+    const fields = { credential: 'demo-token', sealing_key: demo.sealingKey };
+    const { id: release, waiting_for } = await settle(demo, releaseRequest('prod/web', fields));
+    expect(waiting_for).toBe('people');
+    expect((await ask(admin, { kind: 'pending' })).releases).toMatchObject([{ id: release }]);
+    const { request_text, policy } = await ask(admin, { kind: 'show', release });
+    const request = requestHash(request_text).toString('hex');
+    await ask(admin, { kind: 'vote', release, request, policy, vote: 'approve', reason: 'fine' });
+
+    const later = new PlainClient(demo.profile);
+    const show = { kind: 'show', release, wait_ms: 5000, sealing_key: later.sealingKey };
+    const { lease, votes } = await settle(later, show);
+    expect(votes).toMatchObject([{ operator: 'admin', vote: 'approve', reason: 'fine' }]);
+    expect((await checkToken(later.unseal(lease))).body).toMatchObject({ active: true, release });
+    expect(() => demo.unseal(lease)).toThrow(/authenticate/);
+  });
+
+  test('cancels', async () => {
+    const { id } = await settle(demo, releaseRequest('prod/web'));
+    expect((await ask(demo, { kind: 'cancel', release: id })).outcome).toBe('cancelled');
+  });
+
+  test('sends several requests under one signature, and each is answered by itself', async () => {
+    const requests = [
+      releaseRequest('dev/a'),
+      releaseRequest('elsewhere'),
+      '{ "kind" : "pending" }',
+      '{',
+      { kind: 'show', release: '0'.repeat(32) },
+    ];
+    expect(
+      problemUnder(component('Envelope'), JSON.parse(demo.envelope(requests))),
+    ).toBeUndefined();
+    expect((await demo.submit(demo.envelope(requests))).body.answers).toMatchObject([
+      { outcome: 'permitted' },
+      { outcome: 'denied' },
+      { releases: [] },
+      { error: { code: 'malformed' } },
+      { error: { code: 'not_found' } },
+    ]);
+  });
+
+  test('uploads an attachment, names it in a record and downloads it', async () => {
+    const { hash, reply } = await demo.upload('the diff');
+    expect(reply.body).toEqual({ stored: true });
+    const attachments = [{ name: 'change.diff', hash }];
+    const record = { kind: 'record', type: 'patched', payload: null, attachments };
+    expect(await ask(demo, record)).toEqual({ recorded: true });
+    expect((await admin.attachment('download', hash)).bytes.toString('utf8', 32)).toBe('the diff');
+    expect((await demo.attachment('download', '0'.repeat(64))).status).toBe(404);
+    expect((await demo.attachment('upload', hash, Buffer.alloc(40))).status).toBe(400);
+    kindsAnswered.add('upload').add('download');
+  });
+
+  test('stores a secret and leases it', async () => {
+    const { request, version } = admin.staging('demo-token', 'pässword');
+    expect((await ask(demo, request)).error.code).toBe('forbidden');
+    expect(await ask(admin, request)).toEqual({ staged: true });
+    const resource = 'aegis/credentials/demo-token';
+    const configure = (document) =>
+      settle(
+        admin,
+        releaseRequest(resource, { action: 'configure', changes: [{ set: resource, document }] }),
+      );
+    await configure({ backend: 'secret', version, ttl_ms: 60_000 });
+    const fields = { credential: 'demo-token', sealing_key: demo.sealingKey };
+    const { lease } = await settle(demo, releaseRequest('dev/db', fields));
+    await configure({ backend: 'token', ttl_ms: 60_000 });
+    expect(demo.unseal(lease)).toBe('pässword');
+  });
+
+  test('is admitted to NATS, where the same envelope gets the same answer', async () => {
+    await ask(demo, { kind: 'connect', nats_user: nkeys.createUser().getPublicKey() });
+    const connection = await joinNats(demo);
+    const envelope = demo.envelope([releaseRequest('dev/bus')]);
+    const [first] = (await submitOverNats(connection, envelope)).answers;
+    await connection.close();
+    expect(first.outcome).toBe('permitted');
+    expect((await demo.submit(envelope)).body.answers).toEqual([{ ...first, replayed: true }]);
+  });
+
+  test('has by now had an answer to every kind of request', () => {
+    expect([...kindsAnswered].sort()).toEqual([...KINDS].sort());
+  });
+
+  test('sees a refusal of the whole envelope in the status', async () => {
+    const statusOf = async (envelope) => (await demo.submit(envelope)).status;
+    expect(await statusOf('{')).toBe(400);
+    expect(await statusOf(demo.envelope([{ kind: 'pending' }], { agent: 'nobody' }))).toBe(401);
+    expect(await statusOf(' '.repeat(BOUNDS.envelopeBytes + 1))).toBe(413);
+    expect((await demo.fetch('POST', '/v1/tokens/check', '{}')).status).toBe(400);
+    expect((await demo.fetch('GET', '/v1/attachments')).status).toBe(400);
+  });
+});
+
+describe('the OpenAPI document', () => {
+  test('has every path and kind, and no dangling reference', () => {
+    expect(document.openapi).toBe('3.1.0');
+    expect(Object.keys(document.paths).sort()).toEqual(Object.values(HTTP_PATHS).sort());
+    expect(document.components.schemas.Request.oneOf).toHaveLength(KINDS.length);
+    const references = JSON.stringify(document).match(/(?<=#\/components\/schemas\/)\w+/g);
+    expect(new Set(references)).toEqual(new Set(Object.keys(document.components.schemas)));
+  });
+
+  test.each([
+    ['Request', { kind: 'release', action: 'deploy', resource: 'dev/web' }],
+    ['Request', releaseRequest('dev/web', { idempotency_key: 'k', params: [] })],
+    ['Request', { kind: 'show', release: 'short' }],
+    ['Reply', { answers: [{ recorded: true, undocumented: 1 }] }],
+    ['Reply', { answers: [{ error: { code: 'unheard_of', message: '' } }] }],
+  ])('takes no %s such as %j', (name, value) => {
+    expect(problemUnder(component(name), value)).toBeDefined();
+  });
+});
+
+describe('docs/http.md', () => {
+  const page = readFileSync(join(ROOT, 'docs/http.md'), 'utf8');
+
+  test('has an example that runs', async () => {
+    expect(await runExampleOf('docs/http.md', cell)).toMatch(/^permitted [0-9a-f]{32}\n$/);
+  });
+
+  test('has a row for every kind, and for every refusal with its status', () => {
+    for (const kind of KINDS) expect(page).toContain(`| \`${kind}\``);
+    for (const [code, status] of Object.entries(REFUSAL_STATUS)) {
+      expect(page).toMatch(new RegExp(`\\| \`${code}\` +\\| ${status} `));
+    }
+  });
+});
