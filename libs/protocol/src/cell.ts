@@ -220,10 +220,11 @@ export class Cell {
     if (
       attestation?.config !== before.config ||
       payload.config !== before.config ||
+      recorded.timeMs >= attestation.expiresMs ||
       payload.revision !== revision
     ) {
       const reason =
-        "the AEGIS key's permit is void: it lacks the Cortex key's signature under the configuration in force, or names the wrong revision";
+        "the AEGIS key's permit is void: it lacks the Cortex key's unexpired signature under the configuration in force, or names the wrong revision";
       return this.end(release, this.ending('denied', [reason], recorded));
     }
     const ending = this.ending('permitted', [], recorded);
