@@ -136,10 +136,11 @@ export class Cell {
         this.end(release, this.ending(outcome, reasons, recorded));
     },
 
-    // A reader without the index took the repeat for a new release.
+    // A reader without the index took the repeat for a new release. One with it heeds this too, or a
+    // false claim would leave the two with different releases open.
     'release.repeated': ({ release: id, sequence }, recorded) => {
       const release = this.open.get(id);
-      if (!this.index && release?.position[0] === sequence) {
+      if (release?.position[0] === sequence) {
         this.end(release, this.ending('cancelled', [], recorded));
       }
     },
