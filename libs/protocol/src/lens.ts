@@ -20,7 +20,8 @@ export class Ballots {
   cast(nowMs: number, judge: (release: Release) => Opinion): Iterable<Draft> {
     const { policy } = this.cell.state.versions;
     return this.agenda.review(nowMs, (release) => {
-      if (verdictOf(release, this.lens)) return undefined;
+      // A quarantined lens never reads its own vote back, and would cast it without end.
+      if (verdictOf(release, this.lens) || this.cell.isQuarantined(this.lens)) return undefined;
       const { vote, reasons, raise, until_ms, charges } = judge(release);
 
       return {
