@@ -33,7 +33,7 @@ export function boundReasons(reasons: readonly string[]): string[] {
     .slice(0, BOUNDS.reasons)
     .map((reason) =>
       reason.length <= BOUNDS.reasonLength
-        ? reason
+        ? reason.toWellFormed()
         : `${reason.slice(0, BOUNDS.reasonLength - 1).toWellFormed()}…`,
     );
 }
