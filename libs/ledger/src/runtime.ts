@@ -60,6 +60,7 @@ export class Runtime {
   /** Hashed only when the cursor is saved or checked. */
   private lastBytes: Uint8Array | undefined;
   private headSeenMs = -Infinity;
+  private latestMs = 0;
   private interruption: string | undefined;
   private stepScheduled = false;
   private cancelWake: (() => void) | undefined;
@@ -100,9 +101,10 @@ export class Runtime {
     return this.cursor.value.sequence;
   }
 
-  /** Never earlier than this service's last block, so that a clock set back revives nothing. */
+  /** Never earlier than before, nor than this service's last block, so that a clock set back revives nothing. */
   nowMs(): number {
-    return Math.max(this.parts.clock.nowMs(), this.replica.chains.timeMs(this.service.name));
+    const lastBlockMs = this.replica.chains.timeMs(this.service.name);
+    return (this.latestMs = Math.max(this.latestMs, this.parts.clock.nowMs(), lastBlockMs));
   }
 
   start(decider: Decider): void {
