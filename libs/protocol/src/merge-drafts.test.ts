@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest';
+import { DraftMerger } from './index.ts';
+
+function merged(drafts) {
+  const merger = new DraftMerger();
+  return drafts
+    .filter((draft) => !merger.absorb(draft))
+    .map(({ payload }) => payload.releases?.join(''));
+}
+
+const signed = (type: string, ref: string, more = {}) => ({
+  type,
+  payload: { releases: [ref], config: 0, ...more },
+});
+
+test('only drafts that say the very same are merged', () => {
+  const sealed = { type: 'checkpoint.sealed', payload: { note: '' } };
+  const drafts = [
+    signed('release.permitted', 'a'),
+    signed('release.permitted', 'b', { revision: 1 }),
+    signed('release.attested', 'c'),
+    signed('release.permitted', 'd'),
+    sealed,
+    sealed,
+  ];
+  expect(merged(drafts)).toEqual(['ad', 'b', 'c', undefined, undefined]);
+});
+
+test('the events that a permit carries stay short, and lose no release', () => {
+  expect(merged([...'abcdefghij'].map((ref) => signed('release.attested', ref)))).toEqual([
+    'abcdefgh',
+    'ij',
+  ]);
+});
