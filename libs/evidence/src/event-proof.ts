@@ -14,7 +14,7 @@ import {
   expectText,
   isObject,
 } from './shape.ts';
-import { verifiedCertificate } from './verified-certificates.ts';
+import { isSameJson, verifiedCertificate } from './verified-certificates.ts';
 
 /** One event of a signed block, without the others. */
 export type EventProof = {
@@ -42,6 +42,9 @@ const PROOF_FIELDS = [
   'prev_hash',
   'path',
 ] as const;
+
+/** A private copy, for each certificate: the permits that share an event arrive together. */
+const lastProven = /* @__PURE__ */ new WeakMap<BlockCertificate, unknown[]>();
 
 export function proveEvent(block: Block, index: number): EventProof {
   const { certificate, signature, events, eventHashes, tree } = block;
@@ -72,12 +75,17 @@ export function openEventProof(proof: unknown, publicKey: string): ProvenEvent {
   expectShape(Array.isArray(path), 'path', 'a list');
 
   const certificate = verifiedCertificate(proof.certificate, signature, publicKey);
+  if (isSameJson(lastProven.get(certificate), [index, type, payload, prevHash, path]))
+    return { certificate, type, payload };
+
   const { size, root } = certificate.block;
-  const payloadHash = sha256(asStructure('payload', () => canonicalJson(payload)));
+  const payloadText = asStructure('payload', () => canonicalJson(payload));
+  const payloadHash = sha256(payloadText);
   const seqNumber = countBefore(certificate) + index + 1;
   const leafHash = eventHash(seqNumber, type, certificate.issued_at, payloadHash, prevHash);
   if (!verifyInclusion({ leafHash, index, size, path, root })) {
     throw new EvidenceError('chain', 'the event is not in the signed block');
   }
+  lastProven.set(certificate, [index, type, JSON.parse(payloadText), prevHash, Array.from(path)]);
   return { certificate, type, payload };
 }

@@ -39,7 +39,7 @@ export function verifiedCertificate(
 }
 
 /** Recurses on the known value alone, so the other cannot make it go deep. */
-function isSameJson(known: unknown, other: unknown): boolean {
+export function isSameJson(known: unknown, other: unknown): boolean {
   if (Array.isArray(known)) {
     return (
       Array.isArray(other) &&

@@ -1,13 +1,5 @@
-import {
-  canonicalJson,
-  randomHex,
-  sealBlock,
-  utf8Length,
-  type Block,
-  type EventText,
-  type SigningKey,
-} from '@aegis/evidence';
-import { BOUNDS, DraftMerger, type Chains, type Draft, type LedgerMessage } from '@aegis/protocol';
+import { randomHex, sealBlock, type Block, type SigningKey } from '@aegis/evidence';
+import { fillBlock, type Chains, type Draft, type LedgerMessage } from '@aegis/protocol';
 import type { Clock } from './clock.ts';
 import type { Ledger } from './ledger.ts';
 
@@ -85,20 +77,4 @@ export class Appender {
       });
     });
   }
-}
-
-function fillBlock(drafts: Iterable<Draft>): EventText[] {
-  const merger = new DraftMerger();
-  const taken: Draft[] = [];
-  let bytes = 0;
-  for (const draft of drafts) {
-    // As if it were not merged: an upper bound.
-    bytes += draft.type.length + utf8Length(JSON.stringify(draft.payload)) + 2;
-    if (bytes > BOUNDS.blockEventBytes) {
-      if (taken.length === 0) throw new Error(`a ${draft.type} event is larger than a block`);
-      break;
-    }
-    if (!merger.absorb(draft)) taken.push(draft);
-  }
-  return taken.map(({ type, payload }) => ({ type, payload: canonicalJson(payload) }));
 }

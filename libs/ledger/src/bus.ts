@@ -2,6 +2,8 @@ import { BOUNDS, Refusal, unavailable, type RefusalBody, type Refused } from '@a
 import type { NatsConnection } from '@nats-io/transport-node';
 import type { Logger } from 'pino';
 
+const MESSAGE_OVERHEAD_BYTES = 1024;
+
 /** Request and reply, for all that must stay off the ledger. */
 export class Bus {
   constructor(
@@ -49,22 +51,16 @@ export function refusedBy(error: unknown, log: Logger): Refused {
   return { error: unavailable('the cell could not finish the request').body };
 }
 
-/** A JSON array that fits in one message. Items that would not fit are replaced by a short stand-in. */
-export function fitInMessage<Item>(
-  items: readonly Item[],
-  standIn: (item: Item) => unknown,
-): string {
-  const texts = items.map((item) => JSON.stringify(item));
+/** Joins JSON texts into an array that fits in one message, with the stand-in for each that would not. */
+export function fitInMessage(texts: readonly string[], standIn: string): string {
   const whole = `[${texts.join(',')}]`;
-  const STAND_IN_BYTES = 192;
-  let room = BOUNDS.messageBytes - 1024;
+  let room = BOUNDS.messageBytes - MESSAGE_OVERHEAD_BYTES;
   if (Buffer.byteLength(whole) <= room) return whole;
-  room -= items.length * STAND_IN_BYTES;
-  const fitted = texts.map((text, index) => {
-    const bytes = Buffer.byteLength(text);
-    if (bytes > Math.max(room, STAND_IN_BYTES))
-      return JSON.stringify(standIn(items[index] as Item));
-    room -= bytes;
+  room -= texts.length * (standIn.length + 1);
+  const fitted = texts.map((text) => {
+    const extraBytes = Buffer.byteLength(text) - standIn.length;
+    if (extraBytes > room) return standIn;
+    room -= extraBytes;
     return text;
   });
   return `[${fitted.join(',')}]`;

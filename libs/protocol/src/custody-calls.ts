@@ -16,7 +16,8 @@ export interface CustodyCalls {
         sealTo?: 'requester' | SignedRequest | undefined;
       }[];
     };
-    output: LeaseAnswer[];
+    /** In the order asked; null where the reply had no room. */
+    output: (LeaseAnswer | null)[];
   };
   check: { input: { token: string }; output: TokenCheck };
   stage: { input: SignedRequest; output: Answers['stage_secret'] };

@@ -31,4 +31,4 @@ export * from './intent.ts';
 export * from './http-paths.ts';
 export * from './lens.ts';
 export * from './redemption.ts';
-export * from './merge-drafts.ts';
+export * from './fill-block.ts';

@@ -70,8 +70,8 @@ export class Capture implements Decider {
   }
 
   decide(nowMs: number): Iterable<Draft> {
-    const { holdsUntilMs } = this.pacer;
-    const holds = nowMs < holdsUntilMs && this.recorder.queuedRequests > 0;
+    const holdsUntilMs = this.pacer.holdsUntilMs(this.recorder.queuedRequests);
+    const holds = nowMs < holdsUntilMs;
     this.wakeAtMs = holds ? holdsUntilMs : Infinity;
     return holds ? [] : this.recorder.decide(nowMs);
   }

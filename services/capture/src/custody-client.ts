@@ -16,7 +16,7 @@ type Wanted = CustodyCalls['collect']['input']['wanted'][number];
 interface Collection {
   sequence: number;
   wanted: Wanted[];
-  answers: Promise<LeaseAnswer[]>;
+  answers: Promise<(LeaseAnswer | null)[]>;
 }
 
 export class CustodyClient {
@@ -53,7 +53,7 @@ export class CustodyClient {
 
   /** Sent after the other permits of the same block have joined it. */
   private startCollection(): Collection {
-    const send = (): Promise<LeaseAnswer[]> => {
+    const send = (): Promise<(LeaseAnswer | null)[]> => {
       if (this.gathering === collection) this.gathering = undefined;
       return this.call('collect', {
         sequence: collection.sequence,

@@ -8,16 +8,22 @@ import {
   parseRequest,
   Refusal,
   unavailable,
+  type Answers,
   type Refused,
   type RequestKind,
 } from '@aegis/protocol';
 import type { Call, Entry, Handler, Parts, Plan, Visit } from './call.ts';
 import { HANDLERS } from './handlers/index.ts';
+import { answerText } from './permit-text.ts';
 
 /** An envelope is answered within this, with `pending` if need be. A caller that wants more asks again. */
 const HOLD_MS = 2000;
 const DRAIN_MS = 4000;
-const NO_ROOM = { error: unavailable('the reply had no room for this answer').body };
+const NO_ROOM = JSON.stringify({
+  error: unavailable('the reply had no room for this answer').body,
+});
+
+type Answer = Answers[RequestKind];
 
 /** The one handler behind the NATS subject and HTTP. */
 export class Door {
@@ -89,15 +95,15 @@ export class Door {
       const answers = await all(
         plans.map((plan) => ('error' in plan ? plan : this.attemptAsync(() => plan.answer()))),
       );
-      return `{"answers":${fitInMessage(answers, () => NO_ROOM)}}`;
+      return `{"answers":${fitInMessage(answers.map(answerText), NO_ROOM)}}`;
     } finally {
       this.leave(visit.identity.name);
     }
   }
 
-  private plan(call: Call): Plan<object> | Refused | Promise<Plan<object> | Refused> {
+  private plan(call: Call): Plan<Answer> | Refused | Promise<Plan<Answer> | Refused> {
     const handler = HANDLERS[call.request.kind] as Handler<RequestKind>;
-    return this.attemptAsync<Plan<object>>(() => handler(call, this.parts));
+    return this.attemptAsync<Plan<Answer>>(() => handler(call, this.parts));
   }
 
   private attempt<T>(task: () => T): T | Refused {

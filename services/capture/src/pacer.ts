@@ -1,37 +1,35 @@
 import type { Cell } from '@aegis/protocol';
 
-const BLOCKS_IN_PIPELINE = 2;
+/** This many requests are worth a block of their own. */
+const FULL_BLOCK = 256;
 /** A slow or absent service delays the recording of a request by no more than this. */
 const LONGEST_HOLD_MS = 100;
 
 /**
- * Holds capture's next block back while earlier ones are still on their way through the gate. Each
- * block sets off one from every service, which nearly all of them verify; so a busy cell does more
- * with few large blocks. An idle one never waits.
+ * Holds a small block back while capture's last one is still on its way through the gate. Each block
+ * sets off one from every service, which nearly all of them verify; so a busy cell does more with few
+ * large blocks. An idle one never waits.
  */
 export class Pacer {
-  private pipeline: { sequence: number; recordedMs: number }[] = [];
+  private underWay: { sequence: number; recordedMs: number } | undefined;
 
   constructor(cell: Cell) {
     cell.observe({
       opened: ({ position: [sequence], origin: { recordedMs } }) => {
-        if (this.pipeline.at(-1)?.sequence === sequence) return;
-        if (this.pipeline.push({ sequence, recordedMs }) > BLOCKS_IN_PIPELINE)
-          this.pipeline.shift();
+        if (this.underWay?.sequence !== sequence) this.underWay = { sequence, recordedMs };
       },
       ended: ({ position: [sequence] }) => this.passed(sequence),
     });
   }
 
-  get holdsUntilMs(): number {
-    const [oldest] = this.pipeline;
-    return oldest && this.pipeline.length === BLOCKS_IN_PIPELINE
-      ? oldest.recordedMs + LONGEST_HOLD_MS
+  holdsUntilMs(queued: number): number {
+    return this.underWay && queued > 0 && queued < FULL_BLOCK
+      ? this.underWay.recordedMs + LONGEST_HOLD_MS
       : 0;
   }
 
   /** The services have dealt with a release of this block. */
   passed(sequence: number): void {
-    while ((this.pipeline[0]?.sequence ?? Infinity) <= sequence) this.pipeline.shift();
+    if (sequence === this.underWay?.sequence) this.underWay = undefined;
   }
 }

@@ -1,4 +1,4 @@
-import { proveEvent, type EventProof, type Permit } from '@aegis/evidence';
+import { type EventProof, type Permit } from '@aegis/evidence';
 import {
   decodePayload,
   explainMissing,
@@ -22,6 +22,7 @@ import {
 import { signedRequestOf, type Call } from './call.ts';
 import type { Capture } from './capture.ts';
 import type { CustodyClient } from './custody-client.ts';
+import { sharedProof } from './permit-text.ts';
 
 export interface Original {
   text: string;
@@ -147,7 +148,7 @@ export class ReleaseViews {
   }
 
   private async prove([sequence, index]: Position): Promise<EventProof> {
-    return proveEvent(await this.capture.blocks.get(sequence), index);
+    return sharedProof(await this.capture.blocks.get(sequence), index);
   }
 
   private async eventAt<Type extends EventType>(

@@ -55,9 +55,13 @@ export class Counter {
         if (staleness) throw unavailable(`custody is not ready: ${staleness}`);
         return answer(JSON.parse(decodeUtf8(bytes)) as CustodyCalls[Call]['input']);
       });
-    serve('collect', async (input) =>
-      fitInMessage(await this.collect(input), ({ id }) => ({ id, status: 'pending' })),
-    );
+    serve('collect', async (input) => {
+      const leases = await this.collect(input);
+      return fitInMessage(
+        leases.map((lease) => JSON.stringify(lease)),
+        'null',
+      );
+    });
     serve('check', ({ token }) => JSON.stringify(this.check(token)));
     serve('stage', (signed) => JSON.stringify(this.stage(signed)));
     return this;

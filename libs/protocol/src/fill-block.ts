@@ -1,0 +1,43 @@
+import { canonicalJson, utf8Length, type EventText } from '@aegis/evidence';
+import { BOUNDS } from './bounds.ts';
+import type { Draft } from './events.ts';
+
+/** A permit carries one event of each signer whole, so theirs stay short. */
+const MAX_IN_PERMIT_EVENT = 8;
+const MAX_IN_EVENT = 256;
+/** A release's reference, quoted, and its comma. */
+const REF_BYTES = 100;
+
+/** Takes drafts until a block is full, folding each into an earlier one that says the same of other releases. */
+export function fillBlock(drafts: Iterable<Draft>): EventText[] {
+  const events: { type: string; payload: string | object }[] = [];
+  const listsByStatement = new Map<string, string[]>();
+  let bytes = 0;
+  for (const { type, payload } of drafts) {
+    const releases = 'releases' in payload ? payload.releases : undefined;
+    const text = releases ? JSON.stringify({ ...payload, releases: [] }) : canonicalJson(payload);
+    const list = releases && listsByStatement.get(type + text);
+    const joins = list !== undefined && list.length < maxReleases(type);
+    bytes += (releases?.length ?? 0) * REF_BYTES + (joins ? 0 : type.length + utf8Length(text) + 2);
+    if (bytes > BOUNDS.blockEventBytes) {
+      if (events.length === 0) throw new Error(`a ${type} event is larger than a block`);
+      break;
+    }
+    if (!releases) events.push({ type, payload: text });
+    else if (joins) list.push(...releases);
+    else {
+      listsByStatement.set(type + text, releases);
+      events.push({ type, payload });
+    }
+  }
+  return events.map(({ type, payload }) => ({
+    type,
+    payload: typeof payload === 'string' ? payload : canonicalJson(payload),
+  }));
+}
+
+function maxReleases(type: Draft['type']): number {
+  return type === 'release.attested' || type === 'release.permitted'
+    ? MAX_IN_PERMIT_EVENT
+    : MAX_IN_EVENT;
+}
