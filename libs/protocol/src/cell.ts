@@ -16,6 +16,7 @@ import { RevisionIndex } from './revision-index.ts';
 import { lensOf } from './services.ts';
 import { State } from './state.ts';
 import { Slot, type Store, type Table } from './store.ts';
+import { cancellerOf } from './tally.ts';
 import { unpackRequests } from './unpack.ts';
 
 export interface CellObserver {
@@ -185,7 +186,7 @@ export class Cell {
       this.index?.releases.report(request.release, origin.agent, { status, detail, at });
     } else if (request.kind === 'cancel') {
       const release = this.open.get(request.release);
-      if (!release) return;
+      if (!release || cancellerOf(this, release)) return;
       release.cancelledBy = origin;
       this.touch(release);
     }

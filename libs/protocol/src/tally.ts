@@ -3,7 +3,7 @@ import type { Cell } from './cell.ts';
 import type { Identity } from './configuration.ts';
 import { isAuthentic, type Origin } from './origin.ts';
 import { verdictOf, type Release, type Verdict } from './release.ts';
-import { ruleOn, signerOf } from './ruling.ts';
+import { hasStanding, ruleOn, signerOf } from './ruling.ts';
 
 /** How long a release that the policy refuses stays open for the policy lens to say so. */
 const REFUSED_EXPIRY_MS = 30_000;
@@ -64,6 +64,12 @@ export function mayVote(release: Release, tier: Tier, voter: Identity): boolean 
 /** The identity behind a recorded request, if its signature holds and its key is still registered. */
 export function authenticSigner(cell: Cell, origin: Origin): Identity | undefined {
   return isAuthentic(origin) ? signerOf(cell.state.configuration, origin) : undefined;
+}
+
+/** Who has cancelled the release, if they really did and may. */
+export function cancellerOf(cell: Cell, { cancelledBy, origin }: Release): Identity | undefined {
+  const signer = cancelledBy && authenticSigner(cell, cancelledBy);
+  return signer && hasStanding(signer, origin.agent) ? signer : undefined;
 }
 
 /** `spent` lists the lenses that have raised on the way here: each raises one step. */

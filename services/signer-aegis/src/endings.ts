@@ -1,12 +1,11 @@
 import { changedName, isUnder } from '@aegis/policy';
 import {
   Agenda,
-  authenticSigner,
   boundReasons,
+  cancellerOf,
   changesState,
   CONFIG_ROOT,
   explainMissing,
-  hasStanding,
   tally,
   type Cell,
   type Draft,
@@ -49,8 +48,8 @@ export class Endings {
   }
 
   private consider(release: Release, drafted: Drafted, nowMs: number): Draft | undefined {
-    const canceller = release.cancelledBy && authenticSigner(this.cell, release.cancelledBy);
-    if (canceller && hasStanding(canceller, release.origin.agent)) {
+    const canceller = cancellerOf(this.cell, release);
+    if (canceller) {
       return refuse(release, 'cancelled', [`cancelled by ${canceller.name}`]);
     }
     if (release.declined) return refuse(release, 'denied', release.declined);
