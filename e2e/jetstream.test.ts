@@ -164,14 +164,12 @@ test.concurrent.for(['missing', 'not the one that was read before'])(
     if (fate !== 'missing') await (await open('quorum')).request('aegis.ledger.quorum', 'another');
     release();
     await eventually(() =>
-      context
-        .expect(failures)
-        .toMatchObject([
-          {
-            name: 'LedgerDamage',
-            message: `the ledger was cut or recreated: message 2 is ${fate}`,
-          },
-        ]),
+      context.expect(failures).toMatchObject([
+        {
+          name: 'LedgerDamage',
+          message: `the ledger was cut or recreated: message 2 is ${fate}`,
+        },
+      ]),
     );
   },
 );

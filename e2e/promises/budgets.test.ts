@@ -1,7 +1,7 @@
 import { policyChange, releaseRequest } from '@aegis/protocol/testing';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Gate } from './gate.ts';
+import { Gate } from './testing/gate.ts';
 
 const limits = [
   { name: 'refunds', resources: '**', sum: 'params.amount', max: 100, window: '24h' },

@@ -4,7 +4,7 @@ import { releaseRequest, type CellSetup } from '@aegis/protocol/testing';
 import { describe, expect, test } from 'vitest';
 import { Door } from '../../services/capture/src/door.ts';
 import { Counter } from '../../services/custody/src/counter.ts';
-import { Gate } from './gate.ts';
+import { Gate } from './testing/gate.ts';
 
 function openDoor(setup?: CellSetup) {
   const gate = new Gate(setup);

@@ -1,6 +1,6 @@
 import { policyChange, releaseRequest } from '@aegis/protocol/testing';
 import { describe, expect, test } from 'vitest';
-import { Gate } from './gate.ts';
+import { Gate } from './testing/gate.ts';
 
 function waitingForAPerson(as = 'demo') {
   const gate = new Gate();

@@ -2,7 +2,7 @@ import { checkPermit, proveEvent } from '@aegis/evidence';
 import { SERVICES, type ServiceName } from '@aegis/protocol';
 import { about, policyChange, releaseRequest, type Asked } from '@aegis/protocol/testing';
 import { describe, expect, test } from 'vitest';
-import { Gate } from './gate.ts';
+import { Gate } from './testing/gate.ts';
 
 const HOUR_MS = 3_600_000;
 
@@ -116,6 +116,15 @@ describe("capture's key", () => {
       outcome: 'cancelled',
       reasons: ['cancelled by demo'],
     });
+  });
+
+  test('cannot undo a real cancel by recording a worthless one after it', () => {
+    const gate = new Gate();
+    const [asked] = gate.send('demo', coveted(gate, 'dev/web'));
+    gate.cancel('demo', asked);
+    gate.cancel('other', asked);
+    expectNoEffect(gate, asked, 'capture');
+    expect(gate.outcome(asked)).toBe('cancelled');
   });
 
   test('gains nothing by replaying a permitted request and its vote', () => {

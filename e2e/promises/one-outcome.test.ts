@@ -1,7 +1,7 @@
 import { LENSES, type Vote } from '@aegis/protocol';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Gate } from './gate.ts';
+import { Gate } from './testing/gate.ts';
 
 const DECIDING = ['quorum', 'signer-cortex', 'signer-aegis', 'custody'] as const;
 const SCRIPTED = ['lens-policy', 'lens-limits', 'lens-risk'] as const;
@@ -92,7 +92,7 @@ test('every order of votes, silence, cancel and expiry gives one outcome, and on
       expect(outcome === 'cancelled').toBe(seen.includes('cancel'));
       expect(gate.view.state.versions.revision).toBe(revision + Number(outcome === 'permitted'));
     }),
-    { seed: 20_270_104, numRuns: 200 },
+    { seed: 20_270_104, numRuns: 400 },
   );
 
   const releasesIn = (...types) =>

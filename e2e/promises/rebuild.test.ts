@@ -4,7 +4,7 @@ import { DiskStore } from '@aegis/ledger';
 import { SERVICES, STATE_WRITERS, stateHash, type Cell } from '@aegis/protocol';
 import { policyChange, releaseRequest, TestReader } from '@aegis/protocol/testing';
 import { expect, test } from 'vitest';
-import { Gate, type GateService } from './gate.ts';
+import { Gate, type GateService } from './testing/gate.ts';
 
 const limits = [{ name: 'rate', resources: ['dev/**', 'prod/**'], max: 4, window: '1h' }];
 
@@ -37,6 +37,9 @@ function eventfulCell() {
   });
   run();
   gate.send('demo', releaseRequest({ action: 'novel', resource: 'prod/web' }), releaseRequest());
+  run();
+  // Denied only because of what the waiting release has reserved.
+  gate.ask();
   run();
   gate.wait(61_000);
   return { gate, hashes };

@@ -23,7 +23,10 @@ test('a refusal reaches the caller whole; a fault or silence only says to retry'
 
 test('a reply too large for a message keeps every place, and the items that fit', () => {
   const large = 'é'.repeat(200_000);
-  const text = fitInMessage([large, large, large, 'small'], () => null);
+  const text = fitInMessage(
+    [large, large, large, 'small'].map((item) => JSON.stringify(item)),
+    'null',
+  );
   expect(JSON.parse(text)).toEqual([large, large, null, 'small']);
   expect(Buffer.byteLength(text)).toBeLessThan(BOUNDS.messageBytes);
 });

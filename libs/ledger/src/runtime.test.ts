@@ -15,7 +15,7 @@ function startScribe(notes: string[], setup: Partial<ServiceSetup> = {}, cell = 
 }
 
 test('drafts that do not fit in one block go in the next, in order', () => {
-  const notes = [...'abcde'].map((letter) => letter.repeat(BOUNDS.blockEventBytes / 2 - 100));
+  const notes = [...'abcde'].map((letter) => letter.repeat(BOUNDS.blockEventBytes * 0.4));
   const { cell, service, written } = startScribe(notes);
   service.run();
   expect(written()).toEqual(notes);

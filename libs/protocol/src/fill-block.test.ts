@@ -1,12 +1,8 @@
 import { expect, test } from 'vitest';
-import { DraftMerger } from './index.ts';
+import { fillBlock } from './index.ts';
 
-function merged(drafts) {
-  const merger = new DraftMerger();
-  return drafts
-    .filter((draft) => !merger.absorb(draft))
-    .map(({ payload }) => payload.releases?.join(''));
-}
+const merged = (drafts) =>
+  fillBlock(drafts).map(({ payload }) => JSON.parse(payload).releases?.join(''));
 
 const signed = (type: string, ref: string, more = {}) => ({
   type,

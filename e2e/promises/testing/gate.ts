@@ -7,7 +7,7 @@ import { SERVICES, type ServiceName } from '@aegis/protocol';
 import { TestCell } from '@aegis/protocol/testing';
 import { createAccount } from '@nats-io/nkeys';
 import { vi } from 'vitest';
-import { memoryBus, settle, tempDir, TestService } from '../../libs/ledger/testing/index.ts';
+import { memoryBus, settle, tempDir, TestService } from '../../../libs/ledger/testing/index.ts';
 
 interface Factory {
   provide: unknown;
@@ -19,7 +19,7 @@ interface Factory {
 const forService = vi.spyOn(LedgerModule, 'forService');
 const FACTORIES = new Map<string, Factory[]>();
 for (const name of SERVICES) {
-  const [module] = Object.values(await import(`../../services/${name}/src/${name}.module.ts`));
+  const [module] = Object.values(await import(`../../../services/${name}/src/${name}.module.ts`));
   FACTORIES.set(name, Reflect.getMetadata('providers', module as object));
 }
 const DEFINITIONS = new Map(forService.mock.calls.map(([service]) => [service.name, service]));
