@@ -189,7 +189,7 @@ describe('down and up', () => {
     const states = async (revision) => [
       await cell.admin.state(),
       await cell.admin.state({ prefix: 'aegis' }),
-      await cell.admin.state({ revision }),
+      await cell.admin.state({ at: { revision } }),
     ];
     const { revision, credential } = answered.findLast(({ result }) => result.revision).result;
     const before = await states(revision >> 1);

@@ -534,7 +534,7 @@ describe.each(['nats', 'http'])('over %s', (transport) => {
       await agent.release(deploy(prefix, { changes: [{ delete: `${prefix}/7` }] }));
       const { [`${prefix}/7`]: _deleted, ...rest } = resources;
       expect((await agent.state({ prefix })).resources).toEqual(rest);
-      expect(await agent.state({ prefix, revision: state.revision })).toEqual(state);
+      expect(await agent.state({ prefix, at: { revision: state.revision } })).toEqual(state);
     });
   });
 });

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CellError } from './error.ts';
-import { PRIVATE_DIR, makeDir, renameDurably } from './files.ts';
+import { PRIVATE_DIR, makeDir, renameDurably } from '@aegis/ledger/files';
 import { type CellPaths, cellPaths } from './paths.ts';
 
 // The first file in a new cell's folder. Renaming it commits the creation.

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { type Json, type SigningKey, generateSigningKey, privateKeyToPem } from '@aegis/evidence';
 import { STARTER_POLICY } from '@aegis/policy';
 import { SERVICES, type ServiceName, createGenesis } from '@aegis/protocol';
-import { saveFile, saveJson } from './files.ts';
+import { saveFile, saveJson } from '@aegis/ledger/files';
 import { STORE_DIR } from './nats/config.ts';
 import type { CellPaths } from './paths.ts';
 import { SERVICE_KEY_FILE } from './settings.ts';

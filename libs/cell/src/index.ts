@@ -5,3 +5,4 @@ export { cellPaths, type CellPaths } from './paths.ts';
 export { startCell, type RunningCell, type StartOptions } from './start.ts';
 export { cellStatus, type CellStatus, type ServiceStatus } from './status.ts';
 export { stopCell } from './stop.ts';
+export { acceptRestore, orderRecovery, recoveryOutcome } from './orders.ts';

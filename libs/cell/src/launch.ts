@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { SERVICES } from '@aegis/protocol';
 import { CellError } from './error.ts';
-import { saveJson } from './files.ts';
+import { saveJson } from '@aegis/ledger/files';
 import { isCreated, markCreated } from './folder.ts';
 import { prepareGenesis } from './genesis.ts';
 import { accountNames } from './nats/accounts.ts';
@@ -61,7 +61,10 @@ async function bringUp(plan: LaunchPlan, ports: Ports, supervisor: Supervisor): 
   const seeds = ensureSeeds(paths.natsDir, accountNames(SERVICES));
   await writeServerConfig(paths.natsDir, seeds, SERVICES, ports);
   await writeSettings(paths, seeds, ports);
-  saveJson(paths.connectionFile, { url: httpUrl(ports.http) });
+  saveJson(paths.connectionFile, {
+    url: httpUrl(ports.http),
+    stop_urls: { signer: httpUrl(ports['signer-aegis']), custody: httpUrl(ports.custody) },
+  });
 
   onProgress('Starting NATS');
   await supervisor.start([NATS], interrupt);

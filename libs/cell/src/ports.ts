@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { hasErrno } from './error.ts';
-import { loadJson, saveJson } from './files.ts';
+import { loadJson, saveJson } from '@aegis/ledger/files';
 
 export const LOOPBACK = '127.0.0.1';
 

@@ -1,7 +1,7 @@
 import { join, relative } from 'node:path';
 import type { ServiceSettings } from '@aegis/ledger';
 import { SERVICES } from '@aegis/protocol';
-import { saveFile, saveJson } from './files.ts';
+import { saveFile, saveJson } from '@aegis/ledger/files';
 import { issueCreds } from './nats/accounts.ts';
 import { natsUrl } from './nats/config.ts';
 import { type Seeds, accountKey } from './nats/seeds.ts';
@@ -11,6 +11,8 @@ import { LOOPBACK } from './ports.ts';
 
 export const SERVICE_KEY_FILE = 'key.pem';
 export const SETTINGS_FILE = 'settings.json';
+export const INDEX_DIR = 'index';
+export const SHELF_DIR = 'shelf';
 const CREDS_FILE = 'nats.creds';
 const AGENT_ISSUER_FILE = 'agents.nk';
 
@@ -39,7 +41,8 @@ export async function writeSettings(paths: CellPaths, seeds: Seeds, ports: Ports
     const settings: ServiceSettings = {
       trust_file: relative(dir, paths.trustFile),
       key_file: SERVICE_KEY_FILE,
-      data_dir: 'index',
+      data_dir: INDEX_DIR,
+      shelf_dir: SHELF_DIR,
       nats: { servers, creds_file: CREDS_FILE },
       ops: { host: LOOPBACK, port: ports[name] },
     };

@@ -7,6 +7,8 @@ export interface CellStatus {
   services: ServiceStatus[];
   /** The highest revision that any service has reached. */
   revision: number;
+  /** Whether any freeze is in force, as the AEGIS-key signer says; or, while it is down, any other service. */
+  frozen: boolean;
 }
 
 export interface ServiceStatus {
@@ -36,5 +38,8 @@ export async function cellStatus(dir: string): Promise<CellStatus | undefined> {
       restarts,
     })),
     revision: Math.max(0, ...probed.map(({ revision }) => revision ?? 0)),
+    frozen:
+      probed.find(({ name }) => name === 'signer-aegis')?.frozen ??
+      probed.some(({ frozen }) => frozen),
   };
 }

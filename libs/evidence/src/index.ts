@@ -53,3 +53,5 @@ export { seal, sealingKeyFromSeed, sharedSecret, unseal, type SealingKey } from 
 export { isTimestamp } from './shape.ts';
 export { parseTrust, type Trust } from './trust.ts';
 export { formatVerifierKey, parseVerifierKey, type VerifierKey } from './verifier-key.ts';
+export { handoverText, type Handover, type SignerKeys } from './lineage.ts';
+export { checkTwoKeys, type Agreement, type TwoKeyProof } from './two-keys.ts';

@@ -1,4 +1,5 @@
 import { isUsablePublicKey } from './keys.ts';
+import { expectTwoKeys, followLineage, type Handover, type SignerKeys } from './lineage.ts';
 import { expectFields, expectHex32, expectShape, expectText, expectTimestamp } from './shape.ts';
 
 /** What a verifier obtains apart from the evidence: which cell, and its signers' keys. */
@@ -8,8 +9,11 @@ export type Trust = {
   created_at: string;
   /** The head hash of the cell's first block. */
   genesis: string;
-  keys: { cortex: string; aegis: string };
+  /** The cell's first keys. */
+  keys: SignerKeys;
   custody_sealing_key: string;
+  /** The handovers known to have happened since. A permit under keys that they retire is no longer good for use. */
+  lineage: Handover[];
 };
 
 const TRUST_FIELDS = [
@@ -19,11 +23,12 @@ const TRUST_FIELDS = [
   'genesis',
   'keys',
   'custody_sealing_key',
+  'lineage',
 ] as const;
 
 export function parseTrust(value: unknown): Trust {
   expectFields(value, 'trust', TRUST_FIELDS);
-  const { format, cell, created_at, genesis, keys, custody_sealing_key } = value;
+  const { format, cell, created_at, genesis, keys, custody_sealing_key, lineage } = value;
   expectShape(format === 'aegis-trust/1', 'trust.format', 'aegis-trust/1');
   expectText(cell, 'trust.cell');
   expectTimestamp(created_at, 'trust.created_at');
@@ -34,11 +39,16 @@ export function parseTrust(value: unknown): Trust {
   expectPublicKey(cortex, 'trust.keys.cortex');
   expectPublicKey(aegis, 'trust.keys.aegis');
   expectTwoKeys({ cortex, aegis });
-  return { format, cell, created_at, genesis, keys: { cortex, aegis }, custody_sealing_key };
-}
-
-export function expectTwoKeys({ cortex, aegis }: Trust['keys']): void {
-  expectShape(cortex !== aegis, 'trust.keys', 'two different keys, not one key in both slots');
+  followLineage(cell, { cortex, aegis }, lineage);
+  return {
+    format,
+    cell,
+    created_at,
+    genesis,
+    keys: { cortex, aegis },
+    custody_sealing_key,
+    lineage: lineage as Handover[],
+  };
 }
 
 function expectPublicKey(value: unknown, place: string): asserts value is string {

@@ -1,13 +1,14 @@
-import { randomHex, sealBlock, type Block, type SigningKey } from '@aegis/evidence';
+import { randomHex, sealBlock, type Block } from '@aegis/evidence';
 import { fillBlock, type Chains, type Draft, type LedgerMessage } from '@aegis/protocol';
 import type { Clock } from './clock.ts';
+import type { Keyring } from './keyring.ts';
 import type { Ledger } from './ledger.ts';
 
 const RETRY_MS = 250;
 
 export interface AppenderParts {
   writer: string;
-  key: SigningKey;
+  keys: Keyring;
   chains: Chains;
   ledger: Ledger;
   clock: Clock;
@@ -16,6 +17,7 @@ export interface AppenderParts {
 export interface Append {
   block: Block;
   bytes: Uint8Array;
+  key: string;
   startedMs: number;
   /** Why the last attempt failed. */
   problem?: string;
@@ -40,7 +42,8 @@ export class Appender {
   ): void {
     const events = fillBlock(drafts);
     if (events.length === 0) return;
-    const { writer, key, chains, clock } = this.parts;
+    const { writer, keys, chains, clock } = this.parts;
+    const key = keys.current;
     const [count, head] = chains.head(writer);
     const { block, bytes } = sealBlock(
       {
@@ -54,7 +57,7 @@ export class Appender {
       },
       key,
     );
-    this.inFlight = { block, bytes, startedMs: clock.elapsedMs() };
+    this.inFlight = { block, bytes, key: key.publicKey, startedMs: clock.elapsedMs() };
     this.send(this.inFlight, cursor.ownSequence);
   }
 
@@ -62,7 +65,9 @@ export class Appender {
   settle(message: LedgerMessage): Append | undefined {
     const append = this.inFlight;
     this.inFlight = undefined;
-    return append && Buffer.compare(append.bytes, message.bytes) === 0 ? append : undefined;
+    if (!append || Buffer.compare(append.bytes, message.bytes) !== 0) return undefined;
+    // If the key was replaced while it was in flight, it must be skipped here as it is everywhere else.
+    return append.key === this.parts.keys.current.publicKey ? append : undefined;
   }
 
   abandon(): void {

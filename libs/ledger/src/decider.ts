@@ -1,5 +1,5 @@
 import type { Block } from '@aegis/evidence';
-import type { Draft, EventHandlers, LedgerMessage } from '@aegis/protocol';
+import type { Draft, EventHandlers, LedgerMessage, StopAnswer } from '@aegis/protocol';
 
 /**
  * A service's own logic. Its state changes only as events are read from the ledger, its own included,
@@ -14,4 +14,6 @@ export interface Decider {
   decide(nowMs: number): Iterable<Draft>;
   /** When to decide again if nothing is read before. */
   readonly wakeAtMs?: number;
+  /** Takes an envelope with a freeze or a revocation, straight from an operator. */
+  takeStop?(envelope: Uint8Array): Promise<StopAnswer>;
 }

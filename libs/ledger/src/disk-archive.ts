@@ -17,7 +17,9 @@ export class DiskArchive<Row> implements Archive<Row> {
   }
 
   write(): void {
-    this.writing = this.unwritten;
+    // What a failed snapshot left goes with this one.
+    this.writing =
+      this.writing.size > 0 ? new Map([...this.writing, ...this.unwritten]) : this.unwritten;
     this.unwritten = new Map();
     for (const [key, row] of this.writing) void this.database.put(key, row);
   }

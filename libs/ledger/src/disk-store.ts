@@ -38,7 +38,7 @@ export class DiskStore implements SnapshotStore {
     await this.root.batch(() => {
       for (const part of this.parts) part.write();
     });
-    for (const part of this.parts) if (part instanceof DiskArchive) part.written();
+    for (const part of this.parts) part.written();
   }
 
   close(): Promise<void> {

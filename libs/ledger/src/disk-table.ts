@@ -7,8 +7,10 @@ import type { Database } from 'lmdb';
  */
 export class DiskTable<Row> extends Map<string, Row> implements Table<Row> {
   private readonly numbers = new Map<string, number>();
-  private readonly changed = new Set<string>();
+  private changed = new Set<string>();
   private removed: number[] = [];
+  /** What the snapshot under way holds. If it fails, the next one writes these too. */
+  private writing = { changed: new Set<string>(), removed: [] as number[] };
   private nextNumber = 0;
 
   constructor(private readonly database: Database<[string, Row], number>) {
@@ -36,13 +38,19 @@ export class DiskTable<Row> extends Map<string, Row> implements Table<Row> {
   }
 
   write(): void {
-    for (const number of this.removed) void this.database.remove(number);
-    for (const key of this.changed) {
+    for (const key of this.writing.changed) if (this.has(key)) this.changed.add(key);
+    this.writing = { changed: this.changed, removed: this.removed.concat(this.writing.removed) };
+    this.changed = new Set();
+    this.removed = [];
+    for (const number of this.writing.removed) void this.database.remove(number);
+    for (const key of this.writing.changed) {
       const number = this.numbers.get(key) ?? this.nextNumber++;
       this.numbers.set(key, number);
       void this.database.put(number, [key, this.get(key) as Row]);
     }
-    this.removed = [];
-    this.changed.clear();
+  }
+
+  written(): void {
+    this.writing = { changed: new Set(), removed: [] };
   }
 }

@@ -1,4 +1,4 @@
-export { Bus, fitInMessage, refusedBy } from './bus.ts';
+export { Bus, envelopeReply, fitInMessage, refusedBy } from './bus.ts';
 export { systemClock, type Clock } from './clock.ts';
 export type { Decider } from './decider.ts';
 export { DiskStore, type SnapshotStore } from './disk-store.ts';
@@ -8,4 +8,7 @@ export { Runtime, type Health, type RuntimeParts, type ServiceDefinition } from 
 export { addressSchema, SettingsError, SettingsFile, type ServiceSettings } from './settings.ts';
 export { Metrics } from './telemetry.ts';
 export { Waiters } from './waiters.ts';
-export { saveDurably } from './save-durably.ts';
+export { Keyring } from './keyring.ts';
+export { StopJournal } from './stop-journal.ts';
+export { SHELVED, type Shelf } from './files/shelf.ts';
+export { RecoveryDesk } from './recovery-desk.ts';

@@ -1,18 +1,22 @@
-import { sha256, type Block, type SigningKey, type Trust } from '@aegis/evidence';
+import { type Block, type SigningKey, type Trust } from '@aegis/evidence';
 import {
   LedgerDamage,
   Replica,
   SERVICES,
-  Slot,
   STATE_WRITERS,
   type Cell,
+  type Chains,
+  type Head,
   type LedgerMessage,
 } from '@aegis/protocol';
 import type { Logger } from 'pino';
 import { Appender } from './appender.ts';
 import type { Clock } from './clock.ts';
+import { Cursor } from './cursor.ts';
 import type { Decider } from './decider.ts';
 import type { SnapshotStore } from './disk-store.ts';
+import type { Shelf } from './files/shelf.ts';
+import { Keyring } from './keyring.ts';
 import type { Ledger } from './ledger.ts';
 import type { Metrics } from './telemetry.ts';
 
@@ -29,11 +33,15 @@ export interface ServiceDefinition {
   follows: readonly string[] | 'all';
   /** Whether it keeps the on-disk index of past releases and revisions. */
   indexed: boolean;
+  /** Whether it keeps the ledger's head outside NATS and the index, to notice a loss of all three. */
+  anchored?: boolean;
 }
 
 export interface RuntimeParts {
   trust: Trust;
+  /** The service's first key. */
   key: SigningKey;
+  shelf: Shelf;
   ledger: Ledger;
   store: SnapshotStore;
   clock: Clock;
@@ -47,18 +55,20 @@ export interface Health {
   ready: boolean;
   reason?: string | undefined;
   revision: number;
+  frozen: boolean;
+  /** Of the AEGIS-key signer's chain, which every service reads. */
+  head: Head;
 }
 
 /** Follows the ledger, verifies and folds it, appends what the decider decides, and snapshots. */
 export class Runtime {
+  readonly keys: Keyring;
+  readonly cursor: Cursor;
   private readonly replica: Replica;
   private readonly appender: Appender;
   private readonly follows: ServiceDefinition['follows'];
-  private readonly cursor: Slot<{ sequence: number; ownSequence: number; hash: string }>;
   private readonly stopping = new AbortController();
   private decider: Decider | undefined;
-  /** Hashed only when the cursor is saved or checked. */
-  private lastBytes: Uint8Array | undefined;
   private headSeenMs = -Infinity;
   private latestMs = 0;
   private interruption: string | undefined;
@@ -84,8 +94,14 @@ export class Runtime {
         log.warn({ sequence }, `skipped: ${why}`);
       },
     });
-    this.cursor = new Slot(store, 'cursor', { sequence: 0, ownSequence: 0, hash: '' });
-    this.appender = new Appender({ ...parts, writer: service.name, chains: this.replica.chains });
+    this.cursor = new Cursor(store, service.anchored ? parts.shelf : undefined);
+    this.keys = new Keyring(service.name, this.cell, parts.key, parts.shelf);
+    this.appender = new Appender({
+      ...parts,
+      writer: service.name,
+      keys: this.keys,
+      chains: this.chains,
+    });
     metrics.gauge('aegis_ready', 'Whether the service is ready.', () =>
       Number(this.health().ready),
     );
@@ -97,8 +113,12 @@ export class Runtime {
     return this.replica.cell;
   }
 
+  get chains(): Chains {
+    return this.replica.chains;
+  }
+
   get sequence(): number {
-    return this.cursor.value.sequence;
+    return this.cursor.sequence;
   }
 
   /** Never earlier than before, nor than this service's last block, so that a clock set back revives nothing. */
@@ -111,7 +131,7 @@ export class Runtime {
     this.decider = decider;
     this.replica.listen(decider.on ?? {});
     const sink = {
-      resume: () => this.resume(),
+      resume: () => this.cursor.check(this.parts.ledger).then(() => this.sequence),
       message: (message: LedgerMessage) => this.guard(() => this.read(message)),
       caughtUp: () => this.guard(() => this.caughtUp()),
       interrupted: (error: unknown) => this.interrupted(error),
@@ -142,7 +162,14 @@ export class Runtime {
     const reason =
       this.staleness() ??
       (stuck ? `it cannot write to the ledger: ${append.problem ?? 'no answer'}` : undefined);
-    return { ready: reason === undefined, reason, revision: this.cell.state.versions.revision };
+    const { state, controls } = this.cell;
+    return {
+      ready: reason === undefined,
+      reason,
+      revision: state.versions.revision,
+      frozen: controls.freezes.size > 0,
+      head: this.chains.head('signer-aegis'),
+    };
   }
 
   /** A block that this reader has folded before. */
@@ -155,6 +182,13 @@ export class Runtime {
     throw damage;
   }
 
+  /** Stops the service if what it has read is no longer on the ledger. A NATS that is away is no damage. */
+  async checkLedger(): Promise<void> {
+    await this.cursor.check(this.parts.ledger).catch((error: unknown) => {
+      if (error instanceof LedgerDamage) this.fail(error);
+    });
+  }
+
   async stop(): Promise<void> {
     if (this.stopping.signal.aborted) return;
     this.halt();
@@ -162,26 +196,12 @@ export class Runtime {
     await this.parts.store.close();
   }
 
-  /** A store put back from an older copy reuses sequences, so the last message read must still be there. */
-  private async resume(): Promise<number> {
-    const sequence = this.sequence;
-    const message = await this.parts.ledger.read(Math.max(sequence, 1));
-    if (!message || (sequence > 0 && sha256(message.bytes) !== this.lastHash())) {
-      throw new LedgerDamage(
-        `the ledger was cut or recreated: message ${Math.max(sequence, 1)} is ${message ? 'not the one that was read before' : 'missing'}`,
-      );
-    }
-    return sequence;
-  }
-
   private read(message: LedgerMessage): void {
     const { metrics, clock } = this.parts;
     const isOwn = message.writer === this.service.name;
     const own = isOwn ? this.appender.settle(message) : undefined;
     const block = this.replica.read(message, own?.block);
-    this.cursor.value.sequence = message.sequence;
-    if (isOwn) this.cursor.value.ownSequence = message.sequence;
-    this.lastBytes = message.bytes;
+    this.cursor.advance(message, isOwn);
     this.decider?.afterMessage?.(message, block);
 
     metrics.eventsRead.inc(block?.events.length ?? 0);
@@ -190,10 +210,8 @@ export class Runtime {
       metrics.appendSeconds.observe((clock.elapsedMs() - own.startedMs) / 1000);
     }
     this.cancelSnapshot ??= clock.after(SNAPSHOT_INTERVAL_MS, () => {
-      this.snapshot().then(
-        () => (this.cancelSnapshot = undefined),
-        (error: unknown) => this.fail(error),
-      );
+      // On a full disk the service carries on from memory, so that it can still take a stop.
+      void this.snapshot().then(() => (this.cancelSnapshot = undefined));
     });
     this.wake();
   }
@@ -203,10 +221,10 @@ export class Runtime {
     this.headSeenMs = this.parts.clock.elapsedMs();
     this.interruption = undefined;
     if (!wasStale) return;
-    if (this.cell.writerKey(this.service.name) !== this.parts.key.publicKey) {
-      throw new LedgerDamage(`the ledger does not name this key as that of ${this.service.name}`);
-    }
-    this.parts.log.info({ sequence: this.sequence }, 'following the ledger');
+    this.parts.log.info(
+      { sequence: this.sequence, key: this.keys.current.publicKey },
+      'following the ledger',
+    );
     this.wake();
   }
 
@@ -222,7 +240,7 @@ export class Runtime {
   private step(): void {
     if (!this.decider || this.appender.inFlight || this.staleness()) return;
     const nowMs = this.nowMs();
-    this.appender.append(this.decider.decide(nowMs), nowMs, this.cursor.value);
+    this.appender.append(this.decider.decide(nowMs), nowMs, this.cursor);
     this.cancelWake?.();
     const delayMs = (this.decider.wakeAtMs ?? Infinity) - nowMs;
     if (delayMs === Infinity) return;
@@ -232,17 +250,15 @@ export class Runtime {
   }
 
   private snapshot(): Promise<void> {
-    return (this.snapshotting = this.snapshotting.then(() => {
-      this.lastHash();
-      this.cursor.save();
-      return this.parts.store.snapshot();
+    return (this.snapshotting = this.snapshotting.then(async () => {
+      try {
+        this.cursor.dropAnchor();
+        this.cursor.save();
+        await this.parts.store.snapshot();
+      } catch (error) {
+        this.parts.log.error(error, 'the snapshot failed, and will be tried again');
+      }
     }));
-  }
-
-  private lastHash(): string {
-    if (this.lastBytes) this.cursor.value.hash = sha256(this.lastBytes);
-    this.lastBytes = undefined;
-    return this.cursor.value.hash;
   }
 
   private guard(task: () => void): void {

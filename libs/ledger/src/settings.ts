@@ -11,6 +11,8 @@ const commonSchema = z.object({
   key_file: z.string(),
   /** The snapshot and index. It can be deleted, and is then rebuilt from the ledger. */
   data_dir: z.string(),
+  /** Later keys, stops and the ledger's head. Back it up with the key; it cannot be rebuilt. */
+  shelf_dir: z.string(),
   nats: z.strictObject({ servers: z.array(z.string()).min(1), creds_file: z.string() }),
   /** Where health and metrics are served. */
   ops: addressSchema,

@@ -15,6 +15,7 @@ export interface TierSettings {
   escalate?: string | undefined;
   expires?: number | undefined;
   permit?: number | undefined;
+  renew?: number | undefined;
 }
 
 /** Where a refused release goes, so that the policy lens records its denial. */
@@ -46,5 +47,6 @@ function toTier(name: string, settings: TierSettings): Tier {
     escalate: undefined,
     expiresMs: settings.expires ?? (people > 0 ? HOUR_MS : 30_000),
     permitMs: settings.permit ?? 5 * MINUTE_MS,
+    renewMs: settings.renew ?? 12 * 60 * MINUTE_MS,
   };
 }

@@ -32,6 +32,8 @@ export interface Tier {
   escalate: Tier | undefined;
   expiresMs: number;
   permitMs: number;
+  /** How long after its grant a lease can be renewed to. */
+  renewMs: number;
 }
 
 export interface Judgement {

@@ -1,4 +1,14 @@
-import type { Json, Permit } from '@aegis/evidence';
+import type { Json, Permit, TwoKeyProof } from '@aegis/evidence';
+import type { Change } from '@aegis/policy';
+import type {
+  ControlsAnswer,
+  DiffPage,
+  LeasePage,
+  LogPage,
+  PlanPage,
+  StopAnswer,
+  TetherPage,
+} from './control-answers.ts';
 import type { RefusalBody } from './refusal.ts';
 import type { RequestKind } from './requests.ts';
 
@@ -14,11 +24,17 @@ export interface Report {
 export interface LeaseAnswer {
   id: string;
   /** `pending` until custody has answered; `refused` when it could not hand the credential out. */
-  status: 'pending' | 'active' | 'ended' | 'refused';
+  status: 'pending' | 'active' | 'revoking' | 'ended' | 'refused';
+  /** A stored secret cannot be recalled: ending its lease only stops custody from handing it out again. */
+  recallable?: boolean | undefined;
   expires_at?: string;
-  reason?: string;
+  /** The same, for a holder whose clock may be off. */
+  expires_in_ms?: number;
+  reason?: string | undefined;
   /** The credential, sealed to the asker's sealing key with the lease id as context. */
   sealed?: string | undefined;
+  /** Custody's sealing key, which changes when its key is rotated. */
+  sealed_by?: string | undefined;
 }
 
 export interface ReleaseAnswer {
@@ -68,6 +84,22 @@ export interface StatePage {
   next?: number | undefined;
 }
 
+/** Some of one revision's changes, each with its path to the root that both keys signed. */
+export interface ProvenChanges extends TwoKeyProof {
+  /** How many changes the revision made in all. */
+  count: number;
+  changes: { change: Change; index: number; path: string[] }[];
+}
+
+export interface ChangesPage {
+  revisions: ProvenChanges[];
+  /** Ask next for what follows this revision, and this many changes of the one after it. */
+  after: number;
+  offset: number;
+  /** As asked, with `now` made a revision. */
+  compact_through?: number | undefined;
+}
+
 export type TokenCheck =
   | { active: false }
   | {
@@ -91,6 +123,23 @@ export interface Answers extends Record<RequestKind, object> {
   show: ReleaseDetail;
   pending: { releases: PendingRelease[]; next?: number | undefined };
   state: StatePage;
+  changes: ChangesPage;
+  controls: ControlsAnswer;
+  freeze: StopAnswer;
+  revoke: StopAnswer;
+  tether: { tether: string; sequence: number };
+  untether: { closed: true };
+  /** `ended` lists releases whose leases, on this tether, were lately ended by someone else. */
+  heartbeat: { status: 'live'; ended: string[] } | { status: 'severed' };
+  renew: LeaseAnswer;
+  give_back: LeaseAnswer;
+  leases: LeasePage;
+  tethers: TetherPage;
+  plan: PlanPage;
+  diff: DiffPage;
+  log: LogPage;
+  /** The document to set at `aegis/services/NAME`, and the sealing key that custody would derive. */
+  next_key: { key: string; endorsement: string; sealing_key: string };
   connect: { servers: string[]; jwt: string; inbox_prefix: string };
   stage_secret: { staged: true };
   upload: { stored: true };

@@ -38,5 +38,15 @@ export function authenticate(
       'bad signature: it does not match these requests under that key',
     );
   }
+  const revocation = cell.controls.revocationOf(envelope);
+  if (revocation) throw new Refusal('revoked', revocation);
+  const { restoredMs } = cell.controls;
+  // A stop that a service took before the restore, and brings now, is not new.
+  if (nowMs >= restoredMs && Date.parse(issued_at) < restoredMs) {
+    throw new Refusal(
+      'clock_skew',
+      "the request was signed before the ledger was restored; sign it again, and check the sender's clock",
+    );
+  }
   return identity;
 }

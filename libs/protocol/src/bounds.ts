@@ -20,6 +20,11 @@ export const BOUNDS = {
   envelopeLifeMs: 300_000,
   longPollMs: 20_000,
   leaseMs: 30 * 24 * 3_600_000,
+  shortestTetherMs: 1000,
+  longestTetherMs: 3_600_000,
+  tethersPerAgent: 20_000,
+  /** Of a freeze or a rollback: prefixes, and releases named. */
+  scopeItems: 1000,
   /** Requests that wait for the cell's services; releases that wait for people are not among them. */
   inFlight: 4096,
   inFlightPerAgent: 2048,

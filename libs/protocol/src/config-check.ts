@@ -11,6 +11,7 @@ import {
   credentialDocument,
   identityDocument,
   policyDocument,
+  serviceDocument,
   type IdentityDocument,
   type PolicyDocument,
 } from './config-documents.ts';
@@ -28,6 +29,7 @@ export function checkConfigChanges(
   current: Configuration,
   changes: readonly Change[],
   nowMs: number,
+  isRevoked: (identity: Identity) => boolean = () => false,
 ): string[] {
   const malformed = changes.flatMap((change) => {
     const problem = documentProblem(change);
@@ -48,7 +50,7 @@ export function checkConfigChanges(
   const operators = [
     ...[...current.operators.values()].filter(survives),
     ...added.filter(({ kind }) => kind === 'operator'),
-  ];
+  ].filter((operator) => !isRevoked(operator));
   try {
     const policy = draft ? compilePolicy(source) : current.policy;
     return operators.some((operator) => canChangePolicy(operator, operators, policy, source, nowMs))
@@ -73,7 +75,12 @@ function documentProblem(change: Change): string | undefined {
   }
   const entry = configEntryOf(resource);
   if (!entry) {
-    return 'the configuration is aegis/policy, aegis/agents/NAME, aegis/operators/NAME and aegis/credentials/NAME';
+    return 'the configuration is aegis/policy, aegis/agents/NAME, aegis/operators/NAME, aegis/credentials/NAME and aegis/services/NAME';
+  }
+  if (entry.section === 'services') {
+    return 'set' in change
+      ? problemWith(serviceDocument, change.document)
+      : 'a service must have a key';
   }
   if (!('set' in change)) return undefined;
   const schema = entry.section === 'credentials' ? credentialDocument : identityDocument;
@@ -85,10 +92,10 @@ function problemWith(schema: z.ZodType, value: unknown): string | undefined {
   return error && field.describeProblem(error);
 }
 
-function addedIdentities(changes: readonly Change[]): Identity[] {
+export function addedIdentities(changes: readonly Change[]): Identity[] {
   return changes.flatMap((change) => {
     const entry = configEntryOf(changedName(change));
-    return 'set' in change && entry && entry.section !== 'credentials'
+    return 'set' in change && (entry?.section === 'agents' || entry?.section === 'operators')
       ? [identityFrom(entry.section, entry.name, change.document as IdentityDocument)]
       : [];
   });

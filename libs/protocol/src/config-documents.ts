@@ -28,6 +28,12 @@ export const credentialDocument = z.discriminatedUnion('backend', [
   z.strictObject({ backend: z.literal('secret'), version: field.hash, ttl_ms }),
 ]);
 
+export const serviceDocument = z.strictObject({
+  key: field.publicKey,
+  endorsement: field.signature,
+});
+
+export type ServiceDocument = z.infer<typeof serviceDocument>;
 export type PolicyDocument = z.infer<typeof policyDocument>;
 export type IdentityDocument = z.infer<typeof identityDocument>;
 export type CredentialDocument = z.infer<typeof credentialDocument>;

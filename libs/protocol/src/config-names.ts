@@ -2,7 +2,7 @@ export const CONFIG_ROOT = 'aegis';
 export const POLICY_RESOURCE = 'aegis/policy';
 export const CONFIGURE_ACTION = 'configure';
 
-export type ConfigSection = 'agents' | 'operators' | 'credentials';
+export type ConfigSection = 'agents' | 'operators' | 'credentials' | 'services';
 
 export function configResource(section: ConfigSection, name: string): string {
   return `${CONFIG_ROOT}/${section}/${name}`;
@@ -12,6 +12,8 @@ export function configResource(section: ConfigSection, name: string): string {
 export function configEntryOf(
   resource: string,
 ): { section: ConfigSection; name: string } | undefined {
-  const [, section, name] = /^aegis\/(agents|operators|credentials)\/([^/]+)$/.exec(resource) ?? [];
+  if (!resource.startsWith('aegis/')) return undefined;
+  const [, section, name] =
+    /^aegis\/(agents|operators|credentials|services)\/([^/]+)$/.exec(resource) ?? [];
   return name === undefined ? undefined : { section: section as ConfigSection, name };
 }

@@ -17,6 +17,8 @@ export class Configuration {
   readonly agents = new Map<string, Identity>();
   readonly operators = new Map<string, Identity>();
   readonly credentials = new Map<string, CredentialDocument>();
+  /** Goes up whenever an identity, a key or a credential may have gone. */
+  removals = 0;
   private readonly keyOwners = new Map<string, Identity>();
   private source = '';
   private compiled: Policy | undefined;
@@ -46,7 +48,8 @@ export class Configuration {
       this.compiled = undefined;
     }
     const entry = configEntryOf(resource);
-    if (!entry) return;
+    if (!entry || entry.section === 'services') return;
+    if (document === undefined || this.identity(entry.name)) this.removals++;
     if (entry.section !== 'credentials') {
       this.setIdentity(entry.section, entry.name, document as IdentityDocument | undefined);
     } else if (document === undefined) this.credentials.delete(entry.name);

@@ -1,5 +1,8 @@
 import { sha256, type Envelope } from '@aegis/evidence';
 import type { Answers, LeaseAnswer, TokenCheck } from './answers.ts';
+import type { LeaseSummary } from './control-answers.ts';
+import type { Rollback } from './operations.ts';
+import type { RequestOf } from './requests.ts';
 
 /** What capture asks of custody by request and reply, on `aegis.custody.<call>`. None of it is recorded. */
 export interface CustodyCalls {
@@ -20,6 +23,9 @@ export interface CustodyCalls {
     output: (LeaseAnswer | null)[];
   };
   check: { input: { token: string }; output: TokenCheck };
+  leases: { input: RequestOf<'leases'>; output: Answers['leases'] };
+  /** The leases that a rollback would end. */
+  undone: { input: Rollback; output: LeaseSummary };
   stage: { input: SignedRequest; output: Answers['stage_secret'] };
 }
 
@@ -27,10 +33,6 @@ export interface CustodyCalls {
 export interface SignedRequest extends Omit<Envelope, 'requests'> {
   text: string;
   hashes: string[];
-}
-
-export function custodySubject(call: keyof CustodyCalls): string {
-  return `aegis.custody.${call}`;
 }
 
 /** A release has at most one lease, so the one names the other. */

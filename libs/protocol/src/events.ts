@@ -15,6 +15,32 @@ const received = envelopeSchema.omit({ cell: true }).extend({
  */
 const about = { releases: z.array(z.string()).min(1) };
 
+/** What each of the two keys signs. */
+const signed = {
+  ...about,
+  config: field.count,
+  expires_ms: field.count,
+  /** Of a release that changes state: the Merkle root of its changes. */
+  changes_root: field.hash.optional(),
+  /** Of a release that replaces a signer's key: this key's signature on the handover. */
+  handover: field.signature.optional(),
+};
+
+/** An operator's envelope with its one freeze or revocation, and when a service took it. */
+export const stopOrderSchema = envelopeSchema.omit({ cell: true, requests: true }).extend({
+  text: z.string(),
+  received_ms: field.count,
+});
+
+/** Changes under `aegis/` that both signers were ordered to make by whoever holds their files. */
+export const recoverySchema = z.strictObject({
+  id: field.id,
+  config: field.count,
+  changes: z.array(z.strictObject({ set: field.resourceName, document: field.json })).min(1),
+});
+
+const tethers = z.array(field.id).min(1);
+
 const charge = z.strictObject({
   /** A hash of the limit's name and key. */
   budget: field.id,
@@ -59,17 +85,12 @@ const EVENTS = {
     'quorum',
     z.strictObject({ ...about, policy: field.count, result: z.enum(['approved', 'denied']) }),
   ),
-  'release.attested': event(
-    'signer-cortex',
-    z.strictObject({ ...about, config: field.count, expires_ms: field.count }),
-  ),
+  'release.attested': event('signer-cortex', z.strictObject(signed)),
   'release.declined': event('signer-cortex', z.strictObject({ ...about, reasons: field.reasons })),
   'release.permitted': event(
     'signer-aegis',
     z.strictObject({
-      ...about,
-      config: field.count,
-      expires_ms: field.count,
+      ...signed,
       revision: field.count.optional(),
     }),
   ),
@@ -94,9 +115,49 @@ const EVENTS = {
     'signer-aegis',
     z.strictObject({ release: field.id, redemption: field.hash, reasons: field.reasons }),
   ),
+  'stop.ordered': event('signer-aegis', stopOrderSchema),
+  /** A relayed order that no operator validly signed. Its id stays free, or a forgery could use up a real stop's. */
+  'stop.dismissed': event('signer-aegis', z.strictObject({ id: field.id })),
+  /** An order that custody took and has not seen recorded, for the AEGIS-key signer to find. */
+  'stop.relayed': event('custody', stopOrderSchema),
+  'tethers.lapsed': event('tether', z.strictObject({ tethers })),
+  'tethers.severed': event(
+    'signer-aegis',
+    z.strictObject({ tethers, cause: z.enum(['lapsed', 'closed']) }),
+  ),
+  'service.changed': event(
+    'tether',
+    z.strictObject({ service: z.string(), well: z.boolean(), reasons: field.reasons }),
+  ),
+  'recovery.attested': event('signer-cortex', recoverySchema),
+  'recovery.permitted': event('signer-aegis', recoverySchema),
+  /** The ledger was put back from a copy that lacks what followed; `lost_through` is the last sequence known. */
+  'cell.restored': event(
+    'signer-aegis',
+    z.strictObject({ id: field.id, lost_through: field.count }),
+  ),
   'checkpoint.sealed': event('signer-aegis', z.strictObject({ note: z.string() })),
-  'lease.granted': event('custody', z.strictObject({ ...about, expires_ms: field.count })),
-  'lease.refused': event('custody', z.strictObject({ ...about, reason: z.string() })),
+  'lease.granted': event(
+    'custody',
+    z.strictObject({ releases: z.array(field.id), expires_ms: field.count }),
+  ),
+  'lease.refused': event(
+    'custody',
+    z.strictObject({ releases: z.array(field.id), reason: z.string() }),
+  ),
+  'lease.renewed': event(
+    'custody',
+    z.strictObject({ releases: z.array(field.id), expires_ms: field.count }),
+  ),
+  /** The backend has confirmed that the credential no longer works, or it is a stored secret. */
+  'lease.ended': event(
+    'custody',
+    z.strictObject({
+      releases: z.array(field.id),
+      reason: z.string(),
+      tether: field.id.optional(),
+    }),
+  ),
   /** Ends every lease that was due by then, so that a clock set back revives none. */
   'leases.expired': event('custody', z.strictObject({ through_ms: field.count })),
 };
@@ -137,3 +198,6 @@ export function decodePayload<Type extends EventType>(
     throw error;
   }
 }
+
+export type StopOrder = z.infer<typeof stopOrderSchema>;
+export type Recovery = z.infer<typeof recoverySchema>;

@@ -10,7 +10,12 @@ export function explainMissing(cell: Cell, release: Release, count: Tally): stri
   const lenses = count.silent.map((lens) => `waiting for the ${lens} lens to vote`);
   const people = count.unapproved.map(({ tier, approvers }) => {
     const eligible = [...cell.state.configuration.operators.values()]
-      .filter((operator) => !approvers.has(operator.name) && mayVote(release, tier, operator))
+      .filter(
+        (operator) =>
+          !approvers.has(operator.name) &&
+          !cell.controls.revocationOf({ agent: operator.name, key: '' }) &&
+          mayVote(release, tier, operator),
+      )
       .map(({ name }) => name);
     const needed = tier.people - approvers.size;
     const who =

@@ -23,6 +23,8 @@ export function fillBlock(drafts: Iterable<Draft>): EventText[] {
       if (events.length === 0) throw new Error(`a ${type} event is larger than a block`);
       break;
     }
+    // No later permit may be moved ahead of a revision, on which it could depend.
+    if ('revision' in payload && payload.revision !== undefined) listsByStatement.clear();
     if (!releases) events.push({ type, payload: text });
     else if (joins) list.push(...releases);
     else {

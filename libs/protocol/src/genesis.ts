@@ -63,6 +63,7 @@ export function createGenesis({ serviceKeys, resources, nowMs }: GenesisInput): 
       aegis: serviceKeys['signer-aegis'].publicKey,
     },
     custody_sealing_key: payload.custody_sealing_key,
+    lineage: [],
   });
   return { trust, bytes };
 }

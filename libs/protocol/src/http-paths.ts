@@ -1,5 +1,8 @@
 export const HTTP_PATHS = {
   submit: '/v1/submit',
+  heartbeat: '/v1/heartbeat',
+  /** On capture, and on the health ports of the AEGIS-key signer and custody. */
+  stop: '/v1/stop',
   attachments: '/v1/attachments',
   checkToken: '/v1/tokens/check',
   openApi: '/v1/openapi.json',

@@ -17,6 +17,7 @@ function intentOf(request: ReleaseRequest): Record<string, unknown> {
     changes: request.changes ?? [],
     if_revision: request.if_revision ?? null,
     credential: request.credential ?? null,
+    operation: request.operation ?? null,
     attachments: Object.fromEntries(
       (request.attachments ?? []).map(({ name, hash }) => [name, hash]),
     ),

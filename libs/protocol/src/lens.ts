@@ -21,7 +21,8 @@ export class Ballots {
     const { policy } = this.cell.state.versions;
     return this.agenda.review(nowMs, (release) => {
       // A quarantined lens never reads its own vote back, and would cast it without end.
-      if (verdictOf(release, this.lens) || this.cell.isQuarantined(this.lens)) return undefined;
+      if (verdictOf(release, this.lens) || this.cell.roster.isQuarantined(this.lens))
+        return undefined;
       const { vote, reasons, raise, until_ms, charges } = judge(release);
 
       return {

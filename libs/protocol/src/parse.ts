@@ -1,4 +1,4 @@
-import { JsonError, parseStrictJson, utf8Length, type Envelope } from '@aegis/evidence';
+import { decodeUtf8, JsonError, parseStrictJson, utf8Length, type Envelope } from '@aegis/evidence';
 import * as z from 'zod';
 import { BOUNDS } from './bounds.ts';
 import { describeProblem } from './fields.ts';
@@ -23,6 +23,15 @@ export function parseEnvelope(text: string): Envelope {
     );
   }
   return envelope;
+}
+
+/** @throws Refusal */
+export function textOf(bytes: Uint8Array): string {
+  try {
+    return decodeUtf8(bytes);
+  } catch {
+    throw new Refusal('malformed', 'the body is malformed: it is not UTF-8');
+  }
 }
 
 function parseBounded<T>(what: string, text: string, maxBytes: number, schema: z.ZodType<T>): T {

@@ -1,4 +1,5 @@
 import type { Cell } from './cell.ts';
+import { obstacleToPermit } from './obstacles.ts';
 import { Refusal } from './refusal.ts';
 import type { RequestOf } from './requests.ts';
 
@@ -20,5 +21,11 @@ export function redemptionProblem(
   }
   if (nowMs >= (past.ending.expiresMs ?? 0))
     return new Refusal('conflict', 'the permit has expired');
-  return undefined;
+  const obstacle =
+    past.ending.timeMs < cell.controls.restoredMs
+      ? 'the ledger has been restored since, and may have lost its redemption'
+      : obstacleToPermit(cell, request.release, past);
+  return obstacle === undefined
+    ? undefined
+    : new Refusal('revoked', `the permit cannot be redeemed: ${obstacle}`);
 }

@@ -6,6 +6,7 @@ export const REFUSAL_STATUS = {
   unknown_agent: 401,
   bad_signature: 401,
   clock_skew: 401,
+  revoked: 403,
   forbidden: 403,
   not_found: 404,
   conflict: 409,

@@ -1,11 +1,16 @@
 import type { Report } from './answers.ts';
 import type { Position } from './events.ts';
-import { holderProof, type Ending, type OperatorVote, type Release } from './release.ts';
+import {
+  holderProof,
+  type Ending,
+  type Holding,
+  type OperatorVote,
+  type Release,
+} from './release.ts';
 import type { Archive, Store } from './store.ts';
 
 /** What is kept of a release that has ended. The rest is read from the ledger at these positions. */
-export interface PastRelease {
-  agent: string;
+export interface PastRelease extends Holding {
   hash: string;
   proof: string;
   position: Position;
@@ -32,6 +37,9 @@ export class ReleaseIndex {
   add(release: Release, ending: Ending): void {
     this.rows.set(release.id, {
       agent: release.origin.agent,
+      key: release.origin.key,
+      resource: release.request.resource,
+      tether: release.request.tether,
       hash: release.hash,
       proof: holderProof(release.text),
       position: release.position,

@@ -27,6 +27,14 @@ export interface OperatorVote extends Pick<RequestOf<'vote'>, 'vote' | 'reason'>
   origin: Origin;
 }
 
+export interface Attestation {
+  config: number;
+  expiresMs: number;
+  changesRoot: string | undefined;
+  handover: string | undefined;
+  position: Position;
+}
+
 /** An open release, with all that has been said of it under the policy in force. */
 export interface Release extends Received<ReleaseRequest> {
   id: string;
@@ -37,7 +45,7 @@ export interface Release extends Received<ReleaseRequest> {
   /** When a new policy last voided its votes. */
   rejudgedMs: number | undefined;
   tallied: 'approved' | 'denied' | undefined;
-  attestation: { config: number; expiresMs: number; position: Position } | undefined;
+  attestation: Attestation | undefined;
   declined: string[] | undefined;
   cancelledBy: Origin | undefined;
 }
@@ -88,9 +96,26 @@ export function verdictOf(release: Release, lens: string): Verdict | undefined {
 }
 
 export function changesState(request: ReleaseRequest): boolean {
-  return request.changes !== undefined && request.changes.length > 0;
+  return (request.changes?.length ?? 0) > 0 || request.operation?.type === 'rollback';
 }
 
 export function idInRef(ref: string): string {
   return ref.slice(0, 32);
+}
+
+/** Who holds a permit or a lease, and on what: all that a stop can single it out by. */
+export interface Holding {
+  agent: string;
+  key: string;
+  resource: string;
+  tether?: string | undefined;
+}
+
+export function holdingOf({ origin, request }: Release): Holding {
+  return {
+    agent: origin.agent,
+    key: origin.key,
+    resource: request.resource,
+    tether: request.tether,
+  };
 }

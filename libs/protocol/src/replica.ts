@@ -2,6 +2,7 @@ import { EvidenceError, openBlock, type Block, type Trust } from '@aegis/evidenc
 import { Cell } from './cell.ts';
 import { Chains } from './chains.ts';
 import { decodePayload, type EventHandlers, type EventType, type Recorded } from './events.ts';
+import { LedgerDamage } from './ledger-damage.ts';
 import { lensOf } from './services.ts';
 import type { Store } from './store.ts';
 
@@ -10,11 +11,6 @@ export interface LedgerMessage {
   /** The last token of the subject that it was published on. */
   writer: string;
   bytes: Uint8Array;
-}
-
-/** The ledger is not the one that this reader, or another writer, has read. Nothing may act on it. */
-export class LedgerDamage extends Error {
-  override readonly name = 'LedgerDamage';
 }
 
 export interface ReplicaOptions {
@@ -58,7 +54,7 @@ export class Replica {
     const { sequence, writer } = message;
     const block = own ?? this.verify(message);
     if (
-      sequence === 1 ? !this.isGenesis(block) : this.cell.writerKey('signer-aegis') === undefined
+      sequence === 1 ? !this.isGenesis(block) : this.cell.roster.keyOf('signer-aegis') === undefined
     ) {
       throw new LedgerDamage(
         `the ledger does not start with the first block of cell ${this.trust.cell}: it was cut or recreated`,
@@ -87,7 +83,7 @@ export class Replica {
 
   /** The block, if its writer signed it for this cell; otherwise what is wrong with it. */
   verify({ sequence, writer, bytes }: LedgerMessage): Block | string {
-    const key = sequence === 1 ? this.trust.keys.aegis : this.cell.writerKey(writer);
+    const key = sequence === 1 ? this.trust.keys.aegis : this.cell.roster.keyOf(writer, sequence);
     if (key === undefined) return 'no writer has that subject';
     try {
       const block = openBlock(bytes, key);
@@ -110,7 +106,7 @@ export class Replica {
     timeMs: number,
   ): string | undefined {
     const lens = lensOf(writer);
-    if (lens && this.cell.isQuarantined(lens)) return `${writer} is quarantined`;
+    if (lens && this.cell.roster.isQuarantined(lens)) return `${writer} is quarantined`;
     const result = this.chains.extend(writer, certificate, timeMs);
     if (result === 'replayed') return 'it repeats an earlier block';
     // A lens may be anyone's code, so nothing that it signs can stop the cell.

@@ -1,9 +1,9 @@
 import { isUnder, type Subject, type Tier } from '@aegis/policy';
 import type { Cell } from './cell.ts';
-import { checkConfigChanges } from './config-check.ts';
 import { CONFIG_ROOT } from './config-names.ts';
-import type { Configuration, Identity } from './configuration.ts';
+import type { Identity } from './configuration.ts';
 import type { Origin } from './origin.ts';
+import { checkReconfiguration } from './record-check.ts';
 import type { Release } from './release.ts';
 import type { ReleaseRequest } from './requests.ts';
 
@@ -19,21 +19,18 @@ const CACHED = Symbol('ruling');
 
 export function ruleOn(
   cell: Cell,
-  release: Release & { [CACHED]?: [config: number, Ruling] },
+  release: Release & { [CACHED]?: [epoch: number, Ruling] },
 ): Ruling {
-  const { config } = cell.state.versions;
-  if (release[CACHED]?.[0] !== config)
-    release[CACHED] = [config, rule(cell.state.configuration, release)];
+  // Both only grow, so their sum changes whenever either does.
+  const epoch = cell.state.versions.config + cell.controls.revocations.size;
+  if (release[CACHED]?.[0] !== epoch) release[CACHED] = [epoch, rule(cell, release)];
   return release[CACHED][1];
 }
 
-/** Whoever signed, if that key still belongs to that name. */
-export function signerOf(
-  configuration: Configuration,
-  { agent, key }: Pick<Origin, 'agent' | 'key'>,
-): Identity | undefined {
-  const owner = configuration.ownerOf(key);
-  return owner?.name === agent ? owner : undefined;
+/** Whoever signed, if that key still belongs to that name and neither is revoked. */
+export function signerOf(cell: Cell, signed: Pick<Origin, 'agent' | 'key'>): Identity | undefined {
+  const owner = cell.state.configuration.ownerOf(signed.key);
+  return owner?.name === signed.agent && !cell.controls.revocationOf(signed) ? owner : undefined;
 }
 
 /** The time is the one that capture recorded, so that every service comes to the same result. */
@@ -42,9 +39,15 @@ export function subjectOf(requester: Identity, request: ReleaseRequest, timeMs: 
   return { requester, action, resource, params, changes, credential, timeMs };
 }
 
-function rule(configuration: Configuration, { request, origin }: Release): Ruling {
-  const requester = signerOf(configuration, origin);
-  if (!requester) return refuse(`the key that signed this request is not a key of ${origin.agent}`);
+function rule(cell: Cell, { request, origin }: Release): Ruling {
+  const { configuration } = cell.state;
+  const requester = signerOf(cell, origin);
+  if (!requester) {
+    return refuse(
+      cell.controls.revocationOf(origin) ??
+        `the key that signed this request is not a key of ${origin.agent}`,
+    );
+  }
 
   const subject = subjectOf(requester, request, origin.recordedMs);
   const judgement = configuration.policy.judge(subject);
@@ -53,7 +56,7 @@ function rule(configuration: Configuration, { request, origin }: Release): Rulin
     return refuse(`no credential is named ${request.credential}`);
   }
   if (subject.changes.length > 0 && isUnder(request.resource, CONFIG_ROOT)) {
-    const problems = checkConfigChanges(configuration, subject.changes, origin.recordedMs);
+    const problems = checkReconfiguration(cell, subject.changes, origin.recordedMs);
     if (problems.length > 0) return refuse(...problems);
   }
   return judgement;

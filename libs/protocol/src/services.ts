@@ -9,6 +9,8 @@ export const SERVICES = [
   'signer-cortex',
   'signer-aegis',
   'custody',
+  'tether',
+  'rollback',
 ] as const;
 
 export type ServiceName = (typeof SERVICES)[number];
@@ -18,9 +20,16 @@ export const STATE_WRITERS = ['capture', 'signer-cortex', 'signer-aegis'] as con
 
 export const SUBMIT_SUBJECT = 'aegis.v1.submit';
 
+export const HEARTBEAT_SUBJECT = 'aegis.v1.heartbeat';
+
 const LENS_PREFIX = 'lens-';
 
 /** The name that policy and verdicts use for a lens service, or undefined for any other writer. */
 export function lensOf(writer: string): string | undefined {
   return writer.startsWith(LENS_PREFIX) ? writer.slice(LENS_PREFIX.length) : undefined;
+}
+
+/** Where a service answers another by request and reply. */
+export function callSubject(service: string, call: string): string {
+  return `aegis.${service}.${call}`;
 }

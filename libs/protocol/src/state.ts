@@ -18,7 +18,11 @@ export class State {
   private readonly documents: Table<Json>;
   private readonly counters: Slot<Versions>;
 
-  constructor(store: Store) {
+  /** @param whole Whether to keep the fleet's documents, or only the configuration. */
+  constructor(
+    store: Store,
+    private readonly whole: boolean,
+  ) {
     this.documents = store.table('documents');
     this.counters = new Slot(store, 'versions', { revision: 0, config: 0, policy: 0 });
     for (const [set, document] of this.documents.entries()) {
@@ -43,9 +47,11 @@ export class State {
     versions.revision = revision;
     for (const change of changes) {
       const name = changedName(change);
+      const isConfig = isUnder(name, CONFIG_ROOT);
+      if (!isConfig && !this.whole) continue;
       if ('set' in change) this.documents.set(name, change.document);
       else this.documents.delete(name);
-      if (!isUnder(name, CONFIG_ROOT)) continue;
+      if (!isConfig) continue;
       this.configuration.apply(change);
       versions.config = revision;
       if (name === POLICY_RESOURCE) versions.policy = revision;

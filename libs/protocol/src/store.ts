@@ -4,7 +4,7 @@ export interface Table<Row> {
   get(key: string): Row | undefined;
   has(key: string): boolean;
   set(key: string, row: Row): unknown;
-  delete(key: string): unknown;
+  delete(key: string): boolean;
   keys(): IterableIterator<string>;
   values(): IterableIterator<Row>;
   entries(): IterableIterator<[string, Row]>;

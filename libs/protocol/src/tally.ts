@@ -63,7 +63,7 @@ export function mayVote(release: Release, tier: Tier, voter: Identity): boolean 
 
 /** The identity behind a recorded request, if its signature holds and its key is still registered. */
 export function authenticSigner(cell: Cell, origin: Origin): Identity | undefined {
-  return isAuthentic(origin) ? signerOf(cell.state.configuration, origin) : undefined;
+  return isAuthentic(origin) ? signerOf(cell, origin) : undefined;
 }
 
 /** Who has cancelled the release, if they really did and may. */
@@ -137,7 +137,7 @@ function deadline(release: Release, { tiers, silent }: Tally): number {
     deadlineMs = Math.max(deadlineMs, release.rejudgedMs + REJUDGING_GRACE_MS);
   }
   for (const { lens, until_ms } of release.verdicts) {
-    if (until_ms !== undefined && tiers.some((tier) => tier.lenses.includes(lens))) {
+    if (until_ms !== undefined && tiers.some((tier) => tier.veto.includes(lens))) {
       deadlineMs = Math.min(deadlineMs, until_ms);
     }
   }
@@ -145,7 +145,7 @@ function deadline(release: Release, { tiers, silent }: Tally): number {
 }
 
 function ballotOf(cell: Cell, release: Release, lens: string): Ballot | undefined {
-  return cell.isQuarantined(lens) ? QUARANTINED : verdictOf(release, lens);
+  return cell.roster.isQuarantined(lens) ? QUARANTINED : verdictOf(release, lens);
 }
 
 function describeObjection(lens: string, { vote, reasons }: Ballot): string[] {

@@ -5,21 +5,27 @@ import {
   SECRET_SALT_LENGTH,
   secretVersion,
   stateHash,
-  type Answers,
+  type LeaseAnswer,
   type PendingRelease,
+  type Point,
   type Report,
-  type RequestKind,
-  type RequestOf,
 } from '@aegis/protocol';
 import { AttachmentClient, type Attachments } from './attachments.ts';
+import { Controls } from './controls.ts';
 import { NotPermittedError, RefusedError } from './errors.ts';
+import { History } from './history.ts';
+import { Holder, type HeldLease, type LeaseOptions } from './holder.ts';
 import type { HttpTransport } from './http-transport.ts';
+import type { Profile } from './local-profile.ts';
 import { Outbox } from './outbox.ts';
 import { Releaser, type ReleaseOptions, type WaitOptions } from './releaser.ts';
 import type { PermittedRelease, ReleaseResult, ShownRelease, StateResult } from './results.ts';
-import { requestText, type SigningIdentity } from './signer.ts';
+import { type SigningIdentity } from './signer.ts';
+import { sendStop } from './stopper.ts';
+import type { Tether, TetherOptions } from './tether.ts';
 import type { Transport } from './transport.ts';
 import { verifyPermit, type ExpectedUse, type VerifiedPermit } from './verify-permit.ts';
+import { watchState, type StateUpdate, type WatchOptions } from './watch-state.ts';
 
 export interface RecordOptions {
   /** The release under which the agent did this. */
@@ -27,27 +33,41 @@ export interface RecordOptions {
   attachments?: Attachments | undefined;
 }
 
+export interface ClientParts extends Pick<Profile, 'trust' | 'stopUrls'> {
+  identity: SigningIdentity;
+  http: HttpTransport;
+  transport: Transport;
+}
+
 /** One agent's or operator's connection to a cell. Get one from `connect`. */
 export class AegisClient {
+  readonly trust: Trust;
+  /** Freezes, revocations, leases, tethers and keys. */
+  readonly controls: Controls;
+  /** Diffs, tags and rollbacks. */
+  readonly history: History;
   private readonly outbox: Outbox;
   private readonly attachments: AttachmentClient;
   private readonly releaser: Releaser;
+  private readonly holder: Holder;
   private readonly recordPrefix = randomHex(6);
   private recordCount = 0;
 
-  constructor(
-    private readonly identity: SigningIdentity,
-    readonly trust: Trust,
-    private readonly http: HttpTransport,
-    transport: Transport,
-  ) {
+  constructor(private readonly parts: ClientParts) {
+    const { identity, trust, stopUrls, http, transport } = parts;
+    this.trust = trust;
     this.outbox = new Outbox(identity, transport);
     this.attachments = new AttachmentClient(identity, http);
     this.releaser = new Releaser(identity, trust, this.outbox, this.attachments);
+    this.holder = new Holder(identity, this.outbox, transport, this.releaser);
+    this.controls = new Controls(this.outbox, this.releaser, (request) =>
+      sendStop(identity, http, stopUrls, request),
+    );
+    this.history = new History(this.outbox, this.releaser);
   }
 
   get agent(): string {
-    return this.identity.agent;
+    return this.parts.identity.agent;
   }
 
   /**
@@ -70,6 +90,28 @@ export class AegisClient {
     return this.releaser.ask(options);
   }
 
+  /**
+   * Runs work under a tethered lease: renews it meanwhile, then reports how the work went and gives it back.
+   * @throws NotPermittedError, or ReplayedError for a repeated idempotency key. The work has then not run.
+   */
+  withLease<T>(options: LeaseOptions, work: (lease: HeldLease) => T | Promise<T>): Promise<T> {
+    return this.holder.withLease(options, work);
+  }
+
+  /** Starts a heartbeat, to hang leases from. `withLease` does this by itself. */
+  openTether(options: TetherOptions = {}): Promise<Tether> {
+    return this.holder.openTether(options);
+  }
+
+  /** Extends a release's lease by its credential's term, up to the policy's limit. */
+  renew(id: string): Promise<LeaseAnswer> {
+    return this.holder.renew(id);
+  }
+
+  giveBack(id: string): Promise<LeaseAnswer> {
+    return this.holder.giveBack(id);
+  }
+
   show(id: string): Promise<ShownRelease> {
     return this.releaser.follow(id, { waitMs: 0 });
   }
@@ -81,7 +123,7 @@ export class AegisClient {
 
   /** Resolves with the release's outcome, which is not `cancelled` if it had ended already. */
   async cancel(id: string): Promise<ReleaseResult> {
-    return this.releaser.accept(id, await this.send({ kind: 'cancel', release: id }));
+    return this.releaser.accept(id, await this.outbox.tell({ kind: 'cancel', release: id }));
   }
 
   /** An operator's vote on exactly the request that `show` gave, under the policy version that it gave. */
@@ -93,13 +135,13 @@ export class AegisClient {
     const request = requestHash(request_text);
     return this.releaser.accept(
       id,
-      await this.send({ kind: 'vote', release: id, request, policy, vote, reason }),
+      await this.outbox.tell({ kind: 'vote', release: id, request, policy, vote, reason }),
     );
   }
 
   /** Says how a permitted action went. `done` is final. */
   report(id: string, status: Report['status'], detail?: string): Promise<Report> {
-    return this.send({ kind: 'report', release: id, status, detail });
+    return this.outbox.tell({ kind: 'report', release: id, status, detail });
   }
 
   /** Records something that the agent did, and resolves once that is on disk. */
@@ -107,7 +149,7 @@ export class AegisClient {
     const nonce = `${this.recordPrefix}${(this.recordCount++).toString(36)}`;
     const attachments =
       options.attachments && (await this.attachments.upload(options.attachments, nonce));
-    await this.send({
+    await this.outbox.tell({
       kind: 'record',
       type,
       payload,
@@ -123,7 +165,7 @@ export class AegisClient {
    */
   async redeem(permit: unknown, use: ExpectedUse): Promise<VerifiedPermit> {
     const verified = verifyPermit(permit, this.trust, use);
-    await this.send({
+    await this.outbox.tell({
       kind: 'redeem',
       release: verified.release,
       proof: holderProof((permit as Permit).request),
@@ -134,33 +176,26 @@ export class AegisClient {
 
   /** The releases that wait for people: all for an operator, and its own for an agent. */
   async pending(): Promise<PendingRelease[]> {
-    const releases: PendingRelease[] = [];
-    for (let offset: number | undefined = 0; offset !== undefined;) {
-      const page: Answers['pending'] = await this.query({ kind: 'pending', offset });
-      releases.push(...page.releases);
-      offset = page.next;
-    }
-    return releases;
+    const pages = await this.outbox.pages({ kind: 'pending' }, (_, offset) => ({ offset }));
+    return pages.flatMap((page) => page.releases);
   }
 
   /** The resources that this identity may read, at one revision. `aegis/` is left out unless it is the prefix. */
   async state({
     prefix,
-    revision,
-  }: { prefix?: string | undefined; revision?: number | undefined } = {}): Promise<StateResult> {
-    let page = await this.query({ kind: 'state', prefix, revision });
-    const pages = [page.resources];
-    while (page.next !== undefined) {
-      page = await this.query({
-        kind: 'state',
-        prefix,
-        revision: page.revision,
-        offset: page.next,
-      });
-      pages.push(page.resources);
-    }
-    const resources = Object.fromEntries(pages.flat());
-    return { revision: page.revision, resources, hash: stateHash(resources) };
+    at,
+  }: { prefix?: string | undefined; at?: Point | undefined } = {}): Promise<StateResult> {
+    const pages = await this.outbox.pages(
+      { kind: 'state', prefix, at },
+      ({ revision }, offset) => ({ at: { revision }, offset }),
+    );
+    const resources = Object.fromEntries(pages.flatMap((page) => page.resources));
+    return { revision: pages[0].revision, resources, hash: stateHash(resources) };
+  }
+
+  /** Delivers each revision that changes what this identity may read, verified, until the signal aborts. */
+  watchState(options: WatchOptions = {}): AsyncGenerator<StateUpdate> {
+    return watchState(this.outbox, this.trust, options);
   }
 
   attachment(hash: string): Promise<Uint8Array> {
@@ -179,8 +214,9 @@ export class AegisClient {
       });
     }
     const salted = randomHex(SECRET_SALT_LENGTH / 2) + value;
-    const { publicKey, secret } = this.releaser.custodyChannel;
-    await this.query({
+    const { publicKey } = this.releaser.sealingKey;
+    const secret = this.releaser.custodySecret();
+    await this.outbox.query({
       kind: 'stage_secret',
       credential,
       sealing_key: publicKey,
@@ -189,20 +225,11 @@ export class AegisClient {
     return secretVersion(credential, salted);
   }
 
+  /** Closes its tethers, which ends their leases, and finishes what is queued. */
   async close(): Promise<void> {
+    await this.holder.close();
     await this.outbox.close();
-    await this.http.close();
-  }
-
-  private async send<Kind extends RequestKind>(
-    request: RequestOf<Kind> & { kind: Kind },
-  ): Promise<Answers[Kind]> {
-    return this.outbox.send<Kind>(request.kind, requestText(request));
-  }
-
-  private query<Kind extends RequestKind>(
-    request: RequestOf<Kind> & { kind: Kind },
-  ): Promise<Answers[Kind]> {
-    return this.outbox.sendAlone<Kind>(requestText(request));
+    await this.parts.transport.close();
+    await this.parts.http.close();
   }
 }

@@ -4,7 +4,6 @@ import { AegisError } from './errors.ts';
 import { HttpTransport } from './http-transport.ts';
 import { readProfile, type Profile } from './local-profile.ts';
 import { Outbox } from './outbox.ts';
-import { requestText } from './signer.ts';
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const MAX_TIMEOUT_MS = BOUNDS.envelopeLifeMs - BOUNDS.clockSkewMs;
@@ -26,17 +25,18 @@ export async function connect(options: ConnectOptions): Promise<AegisClient> {
       `timeoutMs must be a whole number from 1 to ${MAX_TIMEOUT_MS}`,
     );
   }
-  const { url, trust, agent, key } =
+  const { url, stopUrls, trust, agent, key } =
     'url' in options
       ? options
       : await readProfile(options.dir ?? process.env.AEGIS_DIR ?? '.aegis', options.agent);
   const identity = { cell: trust.cell, agent, key, timeoutMs };
   const http = new HttpTransport(url);
-  if (options.transport === 'http') return new AegisClient(identity, trust, http, http);
+  if (options.transport === 'http')
+    return new AegisClient({ identity, trust, stopUrls, http, transport: http });
 
   const { connectNats } = await import('./nats-transport.ts');
   const nats = await connectNats((nats_user) =>
-    new Outbox(identity, http).sendAlone<'connect'>(requestText({ kind: 'connect', nats_user })),
+    new Outbox(identity, http).query({ kind: 'connect', nats_user }),
   );
-  return new AegisClient(identity, trust, http, nats);
+  return new AegisClient({ identity, trust, stopUrls, http, transport: nats });
 }

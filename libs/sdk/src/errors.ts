@@ -9,6 +9,8 @@ export type AegisErrorCode =
   | 'cancelled'
   | 'pending'
   | 'no_credential'
+  | 'replayed'
+  | 'lease_lost'
   | 'invalid_permit'
   | 'invalid_answer'
   | 'invalid_settings';
@@ -47,6 +49,34 @@ export class NotPermittedError extends AegisError {
 
   constructor(readonly release: ReleaseResult) {
     super(release.outcome === 'permitted' ? 'no_credential' : release.outcome, whyNot(release));
+  }
+}
+
+/** `withLease` did not run its work, because an earlier call with this idempotency key may have. */
+export class ReplayedError extends AegisError {
+  override readonly name = 'ReplayedError';
+
+  constructor(readonly release: ReleaseResult) {
+    const how = release.report
+      ? `was reported ${release.report.status}`
+      : 'has not been reported on';
+    super(
+      'replayed',
+      `release ${release.id} was permitted before under this idempotency key, and ${how}`,
+    );
+  }
+}
+
+/** The reason of a lease's abort signal: the credential has stopped working, or is about to. */
+export class LeaseLostError extends AegisError {
+  override readonly name = 'LeaseLostError';
+
+  /** @param graceMs How long the holder may still have before the cell cuts it off. */
+  constructor(
+    message: string,
+    readonly graceMs = 0,
+  ) {
+    super('lease_lost', message);
   }
 }
 

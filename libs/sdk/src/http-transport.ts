@@ -2,7 +2,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { HTTP_PATHS, type Refused, type Reply } from '@aegis/protocol';
 import { AegisError, errorFor, UnavailableError } from './errors.ts';
-import type { Transport } from './transport.ts';
+import type { Route, Transport } from './transport.ts';
 
 export interface HttpCall {
   method: 'GET' | 'POST' | 'PUT';
@@ -30,10 +30,10 @@ export class HttpTransport implements Transport {
     this.agent = new this.scheme.Agent({ keepAlive: true });
   }
 
-  async submit(envelope: string, timeoutMs: number): Promise<Reply> {
+  async submit(envelope: string, timeoutMs: number, route: Route | 'stop'): Promise<Reply> {
     const { status, body } = await this.exchange({
       method: 'POST',
-      path: HTTP_PATHS.submit,
+      path: HTTP_PATHS[route],
       body: envelope,
       timeoutMs,
     });

@@ -11,16 +11,31 @@ export {
   type Trust,
 } from '@aegis/evidence';
 export type { Change } from '@aegis/policy';
-export type { Outcome, PendingRelease, Report, TokenCheck } from '@aegis/protocol';
+export type {
+  ControlsAnswer,
+  LeaseAnswer,
+  LeaseView,
+  Outcome,
+  PendingRelease,
+  Point,
+  Report,
+  RevocationTarget,
+  Scope,
+  StopAnswer,
+  TetherView,
+  TokenCheck,
+} from '@aegis/protocol';
 export type { Attachments } from './attachments.ts';
 export { checkToken } from './check-token.ts';
 export type { AegisClient, RecordOptions } from './client.ts';
 export { connect, type ConnectOptions } from './connect.ts';
 export {
   AegisError,
+  LeaseLostError,
   NotPermittedError,
   PermitError,
   RefusedError,
+  ReplayedError,
   UnavailableError,
   type AegisErrorCode,
 } from './errors.ts';
@@ -28,3 +43,8 @@ export { readProfile, type Profile } from './local-profile.ts';
 export type { ReleaseOptions, WaitOptions } from './releaser.ts';
 export type { PermittedRelease, ReleaseResult, ShownRelease, StateResult } from './results.ts';
 export { verifyPermit, type ExpectedUse, type VerifiedPermit } from './verify-permit.ts';
+export type { Controls, LeaseQuery } from './controls.ts';
+export type { History, Plan, RollbackOptions, RollbackTarget } from './history.ts';
+export type { HeldLease, LeaseOptions } from './holder.ts';
+export type { Tether, TetherOptions } from './tether.ts';
+export type { StateUpdate, WatchOptions } from './watch-state.ts';

@@ -13,6 +13,8 @@ import { AegisError } from './errors.ts';
 export interface Profile {
   /** Capture's HTTP address. */
   url: string;
+  /** Where stops go straight to the services that enforce them. Without these they go through capture. */
+  stopUrls?: { signer: string; custody: string } | undefined;
   trust: Trust;
   agent: string;
   key: SigningKey;
@@ -21,7 +23,7 @@ export interface Profile {
 /** Reads `connection.json`, `trust.json` and `keys/AGENT.key` from a folder such as `.aegis`. */
 export async function readProfile(dir: string, agent: string): Promise<Profile> {
   const noCell = `there is no cell in ${dir}; start one with \`aegis up\``;
-  const url = await read(join(dir, 'connection.json'), noCell, parseUrl);
+  const { url, stopUrls } = await read(join(dir, 'connection.json'), noCell, parseConnection);
   const trust = await read(join(dir, 'trust.json'), noCell, (text) =>
     parseTrust(parseStrictJson(text)),
   );
@@ -31,7 +33,7 @@ export async function readProfile(dir: string, agent: string): Promise<Profile> 
     `unknown agent ${agent}: there is no key at ${keyFile}`,
     privateKeyFromPem,
   );
-  return { url, trust, agent, key };
+  return { url, stopUrls, trust, agent, key };
 }
 
 async function read<T>(file: string, whenMissing: string, parse: (text: string) => T): Promise<T> {
@@ -47,8 +49,15 @@ async function read<T>(file: string, whenMissing: string, parse: (text: string) 
   }
 }
 
-function parseUrl(text: string): string {
-  const url = (parseStrictJson(text) as { url?: unknown } | null)?.url;
+function parseConnection(text: string): Pick<Profile, 'url' | 'stopUrls'> {
+  const { url, stop_urls } = (parseStrictJson(text) ?? {}) as {
+    url?: unknown;
+    stop_urls?: Record<string, unknown> | null;
+  };
   if (typeof url !== 'string') throw new Error('expected {"url": "http://…"}');
-  return url;
+  if (stop_urls === undefined) return { url };
+  const { signer, custody } = stop_urls ?? {};
+  if (typeof signer === 'string' && typeof custody === 'string')
+    return { url, stopUrls: { signer, custody } };
+  throw new Error('expected stop_urls to be {"signer": "http://…", "custody": "http://…"}');
 }

@@ -1,4 +1,4 @@
-import { SUBMIT_SUBJECT, type Answers, type Reply } from '@aegis/protocol';
+import { HEARTBEAT_SUBJECT, SUBMIT_SUBJECT, type Answers, type Reply } from '@aegis/protocol';
 import {
   connect,
   jwtAuthenticator,
@@ -7,7 +7,7 @@ import {
   type NatsConnection,
 } from '@nats-io/transport-node';
 import { UnavailableError } from './errors.ts';
-import type { Transport } from './transport.ts';
+import type { Route, Transport } from './transport.ts';
 
 /** @param admit Asks capture to let a NATS user in. The user's key is made here and never leaves memory. */
 export async function connectNats(
@@ -52,17 +52,22 @@ class NatsTransport implements Transport {
     void this.watchConnection();
   }
 
-  async submit(envelope: string, timeoutMs: number): Promise<Reply> {
+  async submit(envelope: string, timeoutMs: number, route: Route): Promise<Reply> {
     const subject = this.inbox + (this.sent++).toString(36);
     let timer: NodeJS.Timeout | undefined;
     try {
       const reply = await new Promise<Msg | string>((resolve) => {
         this.awaited.set(subject, resolve);
         timer = setTimeout(resolve, timeoutMs, `no reply in ${timeoutMs} ms`);
-        this.connection.publish(SUBMIT_SUBJECT, Buffer.from(envelope), { reply: subject });
+        this.connection.publish(
+          route === 'submit' ? SUBMIT_SUBJECT : HEARTBEAT_SUBJECT,
+          Buffer.from(envelope),
+          { reply: subject },
+        );
       });
       if (typeof reply === 'string') throw new Error(reply);
-      if (reply.data.length === 0) throw new Error('capture is not running');
+      if (reply.data.length === 0)
+        throw new Error(`${route === 'submit' ? 'capture' : 'the watchdog'} is not running`);
       return reply.json<Reply>();
     } catch (error) {
       return this.unreachable(error);

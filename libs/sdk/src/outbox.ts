@@ -5,10 +5,11 @@ import {
   type RefusalBody,
   type Refused,
   type RequestKind,
+  type RequestOf,
 } from '@aegis/protocol';
 import { AegisError, errorFor, UnavailableError } from './errors.ts';
-import { signedEnvelope, type SigningIdentity } from './signer.ts';
-import type { Transport } from './transport.ts';
+import { requestText, signedEnvelope, type SigningIdentity } from './signer.ts';
+import type { Route, Transport } from './transport.ts';
 
 /** Capture holds an envelope for at most 3 s, plus the wait that it asks for. */
 const REPLY_TIMEOUT_MS = 5000;
@@ -36,7 +37,12 @@ export class Outbox {
   constructor(
     private readonly identity: SigningIdentity,
     private readonly transport: Transport,
+    private readonly route: Route = 'submit',
   ) {}
+
+  get isClosed(): boolean {
+    return this.closed;
+  }
 
   send<Kind extends RequestKind>(kind: Kind, text: string): Promise<Answers[Kind]> {
     if (this.closed)
@@ -63,11 +69,37 @@ export class Outbox {
     );
   }
 
+  async tell<Kind extends RequestKind>(
+    request: RequestOf<Kind> & { kind: Kind },
+  ): Promise<Answers[Kind]> {
+    return this.send<Kind>(request.kind, requestText(request));
+  }
+
+  async query<Kind extends RequestKind>(
+    request: RequestOf<Kind> & { kind: Kind },
+    waitMs = 0,
+  ): Promise<Answers[Kind]> {
+    return this.sendAlone<Kind>(requestText(request), waitMs);
+  }
+
+  /** Every page of a query. `next` gives the request for what follows a page's cursor. */
+  async pages<Kind extends RequestKind>(
+    first: RequestOf<Kind> & { kind: Kind },
+    next: (page: Answers[Kind], cursor: number) => Partial<RequestOf<Kind>>,
+  ): Promise<[Answers[Kind], ...Answers[Kind][]]> {
+    let page = await this.query<Kind>(first);
+    const pages: [Answers[Kind], ...Answers[Kind][]] = [page];
+    while ('next' in page && page.next !== undefined) {
+      page = await this.query<Kind>({ ...first, ...next(page, page.next) });
+      pages.push(page);
+    }
+    return pages;
+  }
+
   /** Finishes what was queued first, so that no record is dropped. */
   async close(): Promise<void> {
     this.closed = true;
     for (this.flush(); this.unanswered.size > 0; this.flush()) await Promise.all(this.unanswered);
-    await this.transport.close();
   }
 
   private scheduleFlush(): void {
@@ -150,7 +182,7 @@ export class Outbox {
     waitMs: number,
   ): Promise<(Answer | Refused | Error)[]> {
     try {
-      const reply = await this.transport.submit(envelope, REPLY_TIMEOUT_MS + waitMs);
+      const reply = await this.transport.submit(envelope, REPLY_TIMEOUT_MS + waitMs, this.route);
       return 'error' in reply ? Array<Refused>(count).fill(reply) : reply.answers;
     } catch (error) {
       if (error instanceof UnavailableError) return Array<Error>(count).fill(error);

@@ -10,6 +10,7 @@ import {
   unseal,
   type Json,
   type JsonObject,
+  type SealingKey,
   type Trust,
 } from '@aegis/evidence';
 import type { Change } from '@aegis/policy';
@@ -17,6 +18,7 @@ import {
   BOUNDS,
   differingField,
   leaseId,
+  type Operation,
   type ReleaseAnswer,
   type ReleaseDetail,
   type ReleaseRequest,
@@ -42,6 +44,10 @@ export interface ReleaseOptions extends WaitOptions {
   ifRevision?: number | undefined;
   /** The name of a credential to lease. */
   credential?: string | undefined;
+  /** The id of a tether. The release is denied, or its lease ended, when that is severed. */
+  tether?: string | undefined;
+  /** What `controls` and `history` ask of the cell itself. */
+  operation?: Operation | undefined;
   attachments?: Attachments | undefined;
   /** Asking again with the same key, from any process, gives the first outcome. Random by default. */
   idempotencyKey?: string | undefined;
@@ -54,7 +60,8 @@ export interface WaitOptions {
 
 /** Takes one release from options to a checked result. */
 export class Releaser {
-  private sealing: { publicKey: string; secret: Uint8Array } | undefined;
+  private ownSealingKey: SealingKey | undefined;
+  private shared: { peer: string; secret: Uint8Array } | undefined;
 
   constructor(
     private readonly identity: SigningIdentity,
@@ -63,16 +70,16 @@ export class Releaser {
     private readonly attachments: AttachmentClient,
   ) {}
 
-  /** A key that lives only in this client, and the secret that it shares with custody. */
-  get custodyChannel(): { publicKey: string; secret: Uint8Array } {
-    if (!this.sealing) {
-      const own = sealingKeyFromSeed(randomHex(32));
-      this.sealing = {
-        publicKey: own.publicKey,
-        secret: sharedSecret(own, this.trust.custody_sealing_key),
-      };
-    }
-    return this.sealing;
+  /** It lives only in this client. */
+  get sealingKey(): SealingKey {
+    return (this.ownSealingKey ??= sealingKeyFromSeed(randomHex(32)));
+  }
+
+  /** The secret that this client shares with custody, under the trust file's key for it by default. */
+  custodySecret(peer = this.trust.custody_sealing_key): Uint8Array {
+    if (this.shared?.peer !== peer)
+      this.shared = { peer, secret: sharedSecret(this.sealingKey, peer) };
+    return this.shared.secret;
   }
 
   async ask(options: ReleaseOptions): Promise<ReleaseResult> {
@@ -105,7 +112,7 @@ export class Releaser {
         release: id,
         wait_ms,
         wait_for_people: waitMs !== undefined,
-        sealing_key: this.custodyChannel.publicKey,
+        sealing_key: this.sealingKey.publicKey,
       });
       const detail = await this.outbox.sendAlone<'show'>(text, wait_ms);
       if (isSettled(detail, waitMs) || performance.now() >= untilMs)
@@ -130,8 +137,12 @@ export class Releaser {
       throw new PermitError('the cell answered with a permit for another request');
     result.revision = permit.revision;
     if (answer.lease?.sealed !== undefined) {
-      result.credential = unseal(this.custodyChannel.secret, answer.lease.sealed, leaseId(id));
-      answer.lease.sealed = undefined;
+      result.credential = unseal(
+        this.custodySecret(answer.lease.sealed_by),
+        answer.lease.sealed,
+        leaseId(id),
+      );
+      answer.lease.sealed = answer.lease.sealed_by = undefined;
     }
     return result;
   }
@@ -156,8 +167,10 @@ export class Releaser {
       params,
       changes: set === undefined ? changes : [{ set: resource, document: set }, ...(changes ?? [])],
       if_revision: options.ifRevision,
+      tether: options.tether,
+      operation: options.operation,
       credential,
-      sealing_key: credential === undefined ? undefined : this.custodyChannel.publicKey,
+      sealing_key: credential === undefined ? undefined : this.sealingKey.publicKey,
       attachments: options.attachments && (await this.attachments.upload(options.attachments, key)),
       nonce: options.idempotencyKey === undefined ? undefined : randomHex(16),
     };

@@ -29,6 +29,10 @@ export function verifyPermit(permit: unknown, trust: Trust, use: ExpectedUse): V
   if (use.agent !== undefined && agent !== use.agent) {
     throw new PermitError(`the permit is for ${agent}, not ${use.agent}`);
   }
+  if (verified.retired)
+    throw new PermitError(
+      'the permit is signed with keys that have since been replaced; ask again',
+    );
   if ((use.nowMs ?? Date.now()) >= expiresAtMs) {
     throw new PermitError(`the permit expired at ${new Date(expiresAtMs).toISOString()}`);
   }

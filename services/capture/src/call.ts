@@ -1,5 +1,5 @@
 import type { Envelope } from '@aegis/evidence';
-import type { Runtime } from '@aegis/ledger';
+import type { Bus, Runtime } from '@aegis/ledger';
 import type {
   Answers,
   Cell,
@@ -49,6 +49,7 @@ export interface Plan<Answer> {
 export interface Parts {
   runtime: Runtime;
   cell: Cell;
+  bus: Bus;
   capture: Capture;
   views: ReleaseViews;
   custody: CustodyClient;

@@ -11,11 +11,12 @@ import { HttpController } from './http.controller.ts';
 import { NatsPasses } from './nats-passes.ts';
 import { OpenApiController } from './openapi.controller.ts';
 import { RefusalFilter } from './refusal.filter.ts';
+import { RelayController } from './relay.controller.ts';
 import { ReleaseViews } from './release-views.ts';
 
 @Module({
   imports: [LedgerModule.forService({ name: 'capture', follows: LENS_SERVICES, indexed: true })],
-  controllers: [HttpController, OpenApiController],
+  controllers: [HttpController, RelayController, OpenApiController],
   providers: [
     { provide: APP_FILTER, useClass: RefusalFilter },
     { provide: DECIDER, inject: [Runtime], useFactory: (runtime: Runtime) => new Capture(runtime) },
@@ -32,9 +33,10 @@ import { ReleaseViews } from './release-views.ts';
     },
     {
       provide: Door,
-      inject: [Runtime, DECIDER, CustodyClient, AttachmentDesk, NatsPasses],
+      inject: [Runtime, Bus, DECIDER, CustodyClient, AttachmentDesk, NatsPasses],
       useFactory: (
         runtime: Runtime,
+        bus: Bus,
         capture: Capture,
         custody: CustodyClient,
         attachments: AttachmentDesk,
@@ -44,6 +46,7 @@ import { ReleaseViews } from './release-views.ts';
         return new Door({
           runtime,
           cell: runtime.cell,
+          bus,
           capture,
           views,
           custody,

@@ -8,13 +8,15 @@ import { RecentEnvelopes } from './recent-envelopes.ts';
 import { Recorder } from './recorder.ts';
 import { Workload } from './workload.ts';
 
+const REVISIONS = 'revisions';
+
 /** Capture's side of the ledger: what it writes, and what its callers wait to read. */
 export class Capture implements Decider {
   readonly recorder: Recorder;
   readonly workload: Workload;
   readonly blocks: BlockCache;
   readonly recent: RecentEnvelopes;
-  /** By release id. */
+  /** By release or tether id. */
   private readonly waiters: Waiters<string>;
   private readonly pacer: Pacer;
   private longWaitsEnded = false;
@@ -41,7 +43,9 @@ export class Capture implements Decider {
         this.pacer.passed(release.position[0]);
         this.waiters.notify(release.id);
       },
-      ended: ({ id }, { outcome }) => {
+      severed: (id) => this.waiters.notify(id),
+      ended: ({ id }, { outcome, revision }) => {
+        if (revision !== undefined) this.waiters.notify(REVISIONS);
         outcomes.inc({ outcome });
         this.waiters.notify(id);
       },
@@ -91,6 +95,14 @@ export class Capture implements Decider {
     return this.waiters.until(
       id,
       () => this.longWaitsEnded || this.isSettled(id, waitForPeople),
+      waitMs,
+    );
+  }
+
+  waitForRevision(after: number, waitMs: number): Promise<void> | undefined {
+    return this.waiters.until(
+      REVISIONS,
+      () => this.longWaitsEnded || this.runtime.cell.state.versions.revision > after,
       waitMs,
     );
   }

@@ -1,14 +1,6 @@
 import type { Bus } from '@aegis/ledger';
-import {
-  custodySubject,
-  leaseId,
-  type CustodyCalls,
-  type LeaseAnswer,
-  type SignedRequest,
-  type TokenCheck,
-} from '@aegis/protocol';
+import { leaseId, type CustodyCalls, type LeaseAnswer } from '@aegis/protocol';
 
-const TIMEOUT_MS = 2000;
 const BATCH = 512;
 
 type Wanted = CustodyCalls['collect']['input']['wanted'][number];
@@ -37,14 +29,6 @@ export class CustodyClient {
     return (await collection.answers)[index] ?? { id: leaseId(wanted.release), status: 'pending' };
   }
 
-  check(token: string): Promise<TokenCheck> {
-    return this.call('check', { token });
-  }
-
-  stage(signed: SignedRequest): Promise<CustodyCalls['stage']['output']> {
-    return this.call('stage', signed);
-  }
-
   private sharedCollection(): Collection {
     if (!this.gathering || this.gathering.wanted.length >= BATCH)
       this.gathering = this.startCollection();
@@ -68,10 +52,10 @@ export class CustodyClient {
     return collection;
   }
 
-  private call<Call extends keyof CustodyCalls>(
+  call<Call extends keyof CustodyCalls>(
     call: Call,
     input: CustodyCalls[Call]['input'],
   ): Promise<CustodyCalls[Call]['output']> {
-    return this.bus.call('custody', custodySubject(call), input, TIMEOUT_MS);
+    return this.bus.call('custody', call, input);
   }
 }

@@ -1,5 +1,5 @@
-import { decodeUtf8, requestHash } from '@aegis/evidence';
-import { fitInMessage, refusedBy, Waiters } from '@aegis/ledger';
+import { requestHash } from '@aegis/evidence';
+import { envelopeReply, refusedBy, Waiters } from '@aegis/ledger';
 import {
   authenticate,
   BOUNDS,
@@ -7,6 +7,7 @@ import {
   parseEnvelope,
   parseRequest,
   Refusal,
+  textOf,
   unavailable,
   type Answers,
   type Refused,
@@ -19,9 +20,6 @@ import { answerText } from './permit-text.ts';
 /** An envelope is answered within this, with `pending` if need be. A caller that wants more asks again. */
 const HOLD_MS = 2000;
 const DRAIN_MS = 4000;
-const NO_ROOM = JSON.stringify({
-  error: unavailable('the reply had no room for this answer').body,
-});
 
 type Answer = Answers[RequestKind];
 
@@ -95,7 +93,7 @@ export class Door {
       const answers = await all(
         plans.map((plan) => ('error' in plan ? plan : this.attemptAsync(() => plan.answer()))),
       );
-      return `{"answers":${fitInMessage(answers.map(answerText), NO_ROOM)}}`;
+      return envelopeReply(answers.map(answerText));
     } finally {
       this.leave(visit.identity.name);
     }
@@ -142,14 +140,6 @@ export class Door {
     if (count > 0) this.visitors.set(agent, count);
     else this.visitors.delete(agent);
     this.departures.notify('any');
-  }
-}
-
-export function textOf(bytes: Uint8Array): string {
-  try {
-    return decodeUtf8(bytes);
-  } catch {
-    throw new Refusal('malformed', 'the body is malformed: it is not UTF-8');
   }
 }
 

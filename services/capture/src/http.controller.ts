@@ -1,4 +1,4 @@
-import { ENVELOPE_HEADER, HTTP_PATHS, Refusal, type TokenCheck } from '@aegis/protocol';
+import { ENVELOPE_HEADER, HTTP_PATHS, Refusal, textOf, type TokenCheck } from '@aegis/protocol';
 import {
   Body,
   Controller,
@@ -13,7 +13,7 @@ import {
 } from '@nestjs/common';
 import { AttachmentDesk } from './attachment-desk.ts';
 import { CustodyClient } from './custody-client.ts';
-import { Door, textOf } from './door.ts';
+import { Door } from './door.ts';
 
 const EMPTY = new Uint8Array();
 
@@ -61,7 +61,7 @@ export class HttpController {
     const token = tokenIn(textOf(body));
     if (token === undefined)
       throw new Refusal('malformed', 'the body is malformed: expected {"token": "…"}');
-    return this.custody.check(token);
+    return this.custody.call('check', { token });
   }
 }
 

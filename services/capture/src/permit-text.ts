@@ -14,8 +14,8 @@ export function sharedProof(block: Block, index: number): EventProof {
 /** As JSON.stringify, but each proof is written out only once. */
 export function answerText(answer: Answers[RequestKind] | Refused): string {
   if (!('permit' in answer) || !answer.permit) return JSON.stringify(answer);
-  const { format, agent, request, cortex, aegis } = answer.permit;
-  const permit = `${unclosed({ format, agent, request })},"cortex":${proofText(cortex)},"aegis":${proofText(aegis)}}`;
+  const { format, agent, request, cortex, aegis, lineage } = answer.permit;
+  const permit = `${unclosed({ format, agent, request, lineage })},"cortex":${proofText(cortex)},"aegis":${proofText(aegis)}}`;
   return `${unclosed({ ...answer, permit: undefined })},"permit":${permit}}`;
 }
 

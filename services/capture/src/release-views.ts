@@ -1,8 +1,9 @@
-import { type EventProof, type Permit } from '@aegis/evidence';
+import type { EventProof, TwoKeyProof } from '@aegis/evidence';
 import {
   decodePayload,
   explainMissing,
   hasStanding,
+  isoTime,
   lensOf,
   parseRequest,
   Refusal,
@@ -74,15 +75,15 @@ export class ReleaseViews {
             { release: id, sealTo: sealTo(call, found, original) },
             ending.position[0],
           );
-    const cortex = await this.prove(attested);
-    const aegis = await this.prove(ending.position);
+    const { cortex, aegis, lineage } = await this.twoKeyProof(attested, ending.position);
     answer.permit = {
       format: 'aegis-permit/1',
       agent: found.agent,
       request: original.text,
       cortex,
       aegis,
-    } satisfies Permit;
+      lineage,
+    };
     answer.redeemed = redeemed && { by: redeemed.by, at: redeemed.at };
     answer.lease = await lease;
     return answer;
@@ -108,6 +109,12 @@ export class ReleaseViews {
       votes,
       request_text: answer.permit ? undefined : original.text,
     };
+  }
+
+  async twoKeyProof(attested: Position, permitted: Position): Promise<TwoKeyProof> {
+    const cortex = await this.prove(attested);
+    const aegis = await this.prove(permitted);
+    return { cortex, aegis, lineage: this.cell.roster.lineage(aegis.payload.config as number) };
   }
 
   pending(release: Release): ReleaseAnswer & { expires_at: string } {
@@ -175,8 +182,4 @@ function sealTo(
   const key = 'sealing_key' in call.request ? call.request.sealing_key : undefined;
   if (key === undefined || call.visit.identity.name !== agent) return undefined;
   return key === original.request.sealing_key ? 'requester' : signedRequestOf(call);
-}
-
-export function isoTime(ms: number): string {
-  return new Date(ms).toISOString();
 }

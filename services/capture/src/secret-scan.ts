@@ -62,5 +62,9 @@ function formatOf(text: string): string | undefined {
 }
 
 function isSecretField(field: string, value: string): boolean {
-  return value.length >= 6 && SECRET_FIELD.test(field) && !PLACEHOLDER.test(value);
+  return (
+    value.length >= 6 &&
+    SECRET_FIELD.test(field.replace(/(?<=[a-z\d])(?=[A-Z])/g, '_')) &&
+    !PLACEHOLDER.test(value)
+  );
 }

@@ -1,5 +1,7 @@
 import { BOUNDS, Refusal, ruleOn, tally, type Cell, type Release } from '@aegis/protocol';
 
+const RECOUNT_AFTER = 100;
+
 interface Load {
   open: number;
   bytes: number;
@@ -10,6 +12,7 @@ interface Load {
 export class Workload {
   /** Releases that wait only for people, and so cost the services nothing meanwhile. */
   readonly parked = new Set<Release>();
+  private tetherCounts: { total: number; byAgent: Map<string, number> } | undefined;
   private readonly loads = new Map<string, Load>();
 
   constructor(private readonly cell: Cell) {
@@ -45,6 +48,19 @@ export class Workload {
     const inFlight = this.cell.open.size - this.parked.size + queued;
     if (inFlight >= BOUNDS.inFlight)
       throw overloaded(`${inFlight} requests are waiting for the cell's services`, 250);
+  }
+
+  /** Counted only once the cell holds enough tethers for one agent to be over its limit, and then now and again. */
+  tethersOf(agent: string): number {
+    const { tethers } = this.cell.controls;
+    if (tethers.size < BOUNDS.tethersPerAgent) return 0;
+    if (!this.tetherCounts || Math.abs(tethers.size - this.tetherCounts.total) > RECOUNT_AFTER) {
+      const byAgent = new Map<string, number>();
+      for (const { agent: holder } of tethers.values())
+        byAgent.set(holder, (byAgent.get(holder) ?? 0) + 1);
+      this.tetherCounts = { total: tethers.size, byAgent };
+    }
+    return this.tetherCounts.byAgent.get(agent) ?? 0;
   }
 
   private review(release: Release): void {

@@ -1,9 +1,9 @@
-import { decodeUtf8, EvidenceError, requestHash, seal, unseal, utf8Length } from '@aegis/evidence';
+import { requestHash, utf8Length } from '@aegis/evidence';
 import { fitInMessage, type Bus, type Runtime } from '@aegis/ledger';
 import {
   authenticate,
   BOUNDS,
-  custodySubject,
+  isoTime,
   leaseId,
   parseRequest,
   Refusal,
@@ -18,9 +18,10 @@ import {
 } from '@aegis/protocol';
 import { Channels } from './channels.ts';
 import type { Custody } from './custody.ts';
-import type { Lease } from './leases.ts';
+import { leasesUndoneBy, listLeases } from './lease-lists.ts';
+import type { Lease } from './lease.ts';
 import type { SecretStore } from './secret-store.ts';
-import { Tokens } from './tokens.ts';
+import { isSameToken, mintToken, releaseInToken } from './tokens.ts';
 
 const COLLECT_WAIT_MS = 1000;
 
@@ -28,7 +29,6 @@ type Wanted = CustodyCalls['collect']['input']['wanted'][number];
 
 /** Where capture collects credentials. It takes capture's word for nothing: a lease comes from the ledger. */
 export class Counter {
-  private readonly tokens: Tokens;
   private readonly channels: Channels;
 
   constructor(
@@ -36,61 +36,59 @@ export class Counter {
     private readonly custody: Custody,
     private readonly secrets: SecretStore,
   ) {
-    this.tokens = new Tokens(runtime.parts.key);
-    this.channels = new Channels(runtime.parts.key);
-    runtime.parts.metrics.gauge(
-      'aegis_live_leases',
-      'Leases that have not ended.',
-      () => custody.leases.size,
-    );
+    this.channels = new Channels(runtime.keys);
   }
 
   serve(bus: Bus): this {
     const serve = <Call extends keyof CustodyCalls>(
       call: Call,
-      answer: (input: CustodyCalls[Call]['input']) => string | Promise<string>,
+      answer: (
+        input: CustodyCalls[Call]['input'],
+      ) => CustodyCalls[Call]['output'] | Promise<string>,
     ): void =>
-      bus.serve(custodySubject(call), async (bytes) => {
-        const staleness = this.runtime.staleness();
-        if (staleness) throw unavailable(`custody is not ready: ${staleness}`);
-        return answer(JSON.parse(decodeUtf8(bytes)) as CustodyCalls[Call]['input']);
+      bus.serveCall(this.runtime, call, (input) => {
+        if (this.custody.awaitsRestore)
+          throw unavailable('custody waits for the restore to be recorded');
+        return answer(input);
       });
-    serve('collect', async (input) => {
-      const leases = await this.collect(input);
-      return fitInMessage(
-        leases.map((lease) => JSON.stringify(lease)),
+    serve('collect', async (input) =>
+      fitInMessage(
+        (await this.collect(input)).map((lease) => JSON.stringify(lease)),
         'null',
-      );
-    });
-    serve('check', ({ token }) => JSON.stringify(this.check(token)));
-    serve('stage', (signed) => JSON.stringify(this.stage(signed)));
+      ),
+    );
+    serve('check', ({ token }) => this.check(token));
+    serve('stage', (signed) => this.stage(signed));
+    serve('leases', (query) => listLeases(this.custody, query, this.runtime.nowMs()));
+    serve('undone', (rollback) => leasesUndoneBy(this.custody, rollback));
     return this;
   }
 
   async collect({ sequence, wanted }: CustodyCalls['collect']['input']): Promise<LeaseAnswer[]> {
-    const isDecided = ({ release }: Wanted): boolean =>
-      this.runtime.sequence >= sequence && !this.custody.owes(release);
-    await this.custody.progress.until('read', () => wanted.every(isDecided), COLLECT_WAIT_MS);
+    const hasRead = (): boolean => this.runtime.sequence >= sequence;
+    const isSettled = (): boolean =>
+      hasRead() && !wanted.some(({ release }) => this.custody.isBusyWith(release));
+    await this.custody.progress.until('read', isSettled, COLLECT_WAIT_MS);
     const nowMs = this.runtime.nowMs();
     return wanted.map((one) =>
-      isDecided(one) ? this.handOut(one, nowMs) : { id: leaseId(one.release), status: 'pending' },
+      hasRead() && !this.custody.leases.owed.has(one.release)
+        ? this.handOut(one, nowMs)
+        : { id: leaseId(one.release), status: 'pending' },
     );
   }
 
   check(token: string): TokenCheck {
-    const release = this.tokens.releaseOf(token);
-    const lease = release === undefined ? undefined : this.custody.leases.get(release);
+    const release = releaseInToken(token) ?? '';
+    const lease = this.custody.leases.live.get(release);
+    const isGenuine =
+      lease && lease.version === undefined && isSameToken(token, this.token(release, lease));
     if (
-      !release ||
-      !lease ||
-      lease.refusal ||
-      lease.version ||
-      this.runtime.nowMs() >= lease.expiresMs
-    ) {
+      !isGenuine ||
+      this.runtime.nowMs() >= lease.expiresMs ||
+      this.custody.doomOf(release, lease)
+    )
       return { active: false };
-    }
-    const { agent, action, resource, credential } = lease;
-    const expires_at = new Date(lease.expiresMs).toISOString();
+    const { agent, action, resource, credential, expiresMs } = lease;
     return {
       active: true,
       lease: leaseId(release),
@@ -99,7 +97,7 @@ export class Counter {
       action,
       resource,
       credential,
-      expires_at,
+      expires_at: isoTime(expiresMs),
     };
   }
 
@@ -108,37 +106,51 @@ export class Counter {
     if (signer.kind !== 'operator' || request.kind !== 'stage_secret') {
       throw new Refusal('forbidden', 'only an operator may store a secret');
     }
-    const salted = this.open(request.sealing_key, request.sealed, request.credential);
+    const salted = this.channels.unseal(request.sealing_key, request.sealed, request.credential);
+    if (salted === undefined)
+      throw new Refusal('malformed', "the secret is not sealed to this cell's custody");
     const bytes = utf8Length(salted) - SECRET_SALT_LENGTH;
-    if (bytes < 1 || bytes > BOUNDS.secretBytes) {
+    if (bytes < 1 || bytes > BOUNDS.secretBytes)
       throw new Refusal('malformed', `a secret is 1 to ${BOUNDS.secretBytes} bytes`);
-    }
     this.secrets.save(request.credential, salted);
     return { staged: true };
   }
 
   private handOut({ release, sealTo }: Wanted, nowMs: number): LeaseAnswer {
     const id = leaseId(release);
-    const lease = this.custody.leases.get(release);
-    if (lease?.refusal) return { id, status: 'refused', reason: lease.refusal };
-    if (!lease || nowMs >= lease.expiresMs) return { id, status: 'ended' };
+    const lease = this.custody.leases.live.get(release);
+    if (!lease || nowMs >= lease.expiresMs) {
+      const { status = 'ended', reason } = this.custody.leases.farewell(release) ?? {};
+      return { id, status, reason };
+    }
+    const recallable = lease.version === undefined;
+    const doom = this.custody.doomOf(release, lease);
+    if (doom) return { id, status: 'revoking', reason: doom, recallable };
 
+    const expires_in_ms = lease.expiresMs - nowMs;
     const answer: LeaseAnswer = {
       id,
       status: 'active',
-      expires_at: new Date(lease.expiresMs).toISOString(),
+      expires_at: isoTime(lease.expiresMs),
+      expires_in_ms,
+      recallable,
     };
     if (sealTo === undefined) return answer;
     const peer = sealTo === 'requester' ? lease.sealingKey : this.laterSealingKey(sealTo, lease);
-    const channel = peer === undefined ? undefined : this.channels.with(peer);
     const value = lease.version
       ? this.secrets.read(lease.credential, lease.version)
-      : this.tokens.mint(release);
-    if (!channel) answer.reason = 'the request names no usable sealing key of the holder';
-    else if (value === undefined)
-      answer.reason = 'the credential is lost: the secret has been replaced since';
-    else answer.sealed = seal(channel, value, id);
-    return answer;
+      : this.token(release, lease);
+    if (value === undefined)
+      return { ...answer, reason: 'the credential is lost: the secret has been replaced since' };
+    const sealed = peer === undefined ? undefined : this.channels.seal(peer, value, id);
+    return Object.assign(
+      answer,
+      sealed ?? { reason: 'the request names no usable sealing key of the holder' },
+    );
+  }
+
+  private token(release: string, { grant: [, sequence, timeMs] = [0, 0, 0] }: Lease): string {
+    return mintToken(this.runtime.keys.at(sequence), release, timeMs);
   }
 
   /** A retry from a new process brings a new key, which counts only under the holder's own signature. */
@@ -160,15 +172,5 @@ export class Counter {
       throw new Refusal('bad_signature', 'the signature does not cover this request');
     }
     return { signer, request: parseRequest(signed.text) };
-  }
-
-  private open(peer: string, sealed: string, context: string): string {
-    const channel = this.channels.with(peer);
-    try {
-      if (channel) return unseal(channel, sealed, context);
-    } catch (error) {
-      if (!(error instanceof EvidenceError)) throw error;
-    }
-    throw new Refusal('malformed', "the secret is not sealed to this cell's custody");
   }
 }

@@ -9,19 +9,25 @@ import { SecretStore } from './secret-store.ts';
 const settingsSchema = z.object({ secrets_dir: z.string() });
 
 @Module({
-  imports: [LedgerModule.forService({ name: 'custody', follows: [], indexed: false })],
+  imports: [
+    LedgerModule.forService({
+      name: 'custody',
+      follows: ['tether'],
+      indexed: false,
+      anchored: true,
+    }),
+  ],
   providers: [
     {
       provide: SecretStore,
       inject: [Runtime, SettingsFile],
-      useFactory: ({ parts }: Runtime, settings: SettingsFile) =>
-        new SecretStore(settings.path(settings.section(settingsSchema).secrets_dir), parts.key),
+      useFactory: ({ keys }: Runtime, settings: SettingsFile) =>
+        new SecretStore(settings.path(settings.section(settingsSchema).secrets_dir), keys),
     },
     {
       provide: DECIDER,
       inject: [Runtime, SecretStore],
-      useFactory: ({ cell, parts }: Runtime, secrets: SecretStore) =>
-        new Custody(cell, parts.store, secrets, parts.clock),
+      useFactory: (runtime: Runtime, secrets: SecretStore) => new Custody(runtime, secrets),
     },
     {
       provide: Counter,

@@ -1,42 +1,75 @@
-import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { fromHex, keyedHash, seal, unseal, type SigningKey } from '@aegis/evidence';
-import { saveDurably } from '@aegis/ledger';
+import { EvidenceError, fromHex, keyedHash, seal, unseal, type SigningKey } from '@aegis/evidence';
+import type { Keyring } from '@aegis/ledger';
+import { makeDir, saveFile } from '@aegis/ledger/files';
 import { SECRET_SALT_LENGTH, secretVersion } from '@aegis/protocol';
 
-/** Stored secrets, one encrypted file for each version. Unlike the index, this cannot be rebuilt. */
+/**
+ * Stored secrets, one file for each version: the public half of the custody key that it is encrypted
+ * under, a space, and the sealed value. Unlike the index, this cannot be rebuilt.
+ */
 export class SecretStore {
-  private readonly key: Uint8Array;
+  private resealedFor: SigningKey | undefined;
 
   constructor(
     private readonly dir: string,
-    custodyKey: SigningKey,
+    private readonly keys: Pick<Keyring, 'current' | 'all'>,
   ) {
-    mkdirSync(dir, { recursive: true, mode: 0o700 });
-    this.key = fromHex(keyedHash(custodyKey.seed, 'aegis stored secrets'));
+    makeDir(dir);
   }
 
   save(credential: string, salted: string): void {
-    const file = this.file(credential, secretVersion(credential, salted));
-    saveDurably(file, seal(this.key, salted, credential));
+    this.write(fileName(credential, secretVersion(credential, salted)), salted);
   }
 
   has(credential: string, version: string): boolean {
-    return existsSync(this.file(credential, version));
+    return existsSync(join(this.dir, fileName(credential, version)));
   }
 
   read(credential: string, version: string): string | undefined {
     if (!this.has(credential, version)) return undefined;
-    const sealed = readFileSync(this.file(credential, version), 'utf8');
-    return unseal(this.key, sealed, credential).slice(SECRET_SALT_LENGTH);
+    return this.open(fileName(credential, version))?.salted.slice(SECRET_SALT_LENGTH);
   }
 
   remove(credential: string, version: string): void {
-    rmSync(this.file(credential, version), { force: true });
+    rmSync(join(this.dir, fileName(credential, version)), { force: true });
   }
 
-  /** Bound to the name too, so that one credential cannot be pointed at another's value. */
-  private file(credential: string, version: string): string {
-    return join(this.dir, secretVersion(credential, version));
+  /** So that a retired key opens nothing. */
+  resealIfRotated(): void {
+    const { current } = this.keys;
+    if (this.resealedFor === current) return;
+    for (const name of readdirSync(this.dir).filter((file) => /^[0-9a-f]{64}$/.test(file))) {
+      const opened = this.open(name);
+      if (opened && opened.key !== current) this.write(name, opened.salted);
+    }
+    this.resealedFor = current;
   }
+
+  private write(name: string, salted: string): void {
+    const { current } = this.keys;
+    saveFile(join(this.dir, name), `${current.publicKey} ${seal(fileKey(current), salted, name)}`);
+  }
+
+  /** Undefined for a file that is damaged, or under a key that custody no longer has. */
+  private open(name: string): { key: SigningKey; salted: string } | undefined {
+    const [publicKey, sealed = ''] = readFileSync(join(this.dir, name), 'utf8').split(' ');
+    const key = this.keys.all().find((one) => one.publicKey === publicKey);
+    try {
+      return key && { key, salted: unseal(fileKey(key), sealed, name) };
+    } catch (error) {
+      if (error instanceof EvidenceError) return undefined;
+      throw error;
+    }
+  }
+}
+
+/** Bound to the name too, so that one credential cannot be pointed at another's value. */
+function fileName(credential: string, version: string): string {
+  return secretVersion(credential, version);
+}
+
+function fileKey({ seed }: SigningKey): Uint8Array {
+  return fromHex(keyedHash(seed, 'aegis stored secrets'));
 }

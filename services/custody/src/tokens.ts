@@ -1,25 +1,20 @@
 import { timingSafeEqual } from 'node:crypto';
 import { keyedHash, type SigningKey } from '@aegis/evidence';
 
-const TOKEN = /^aegis_([0-9a-f]{32})_([0-9a-f]{64})$/;
+const TOKEN = /^aegis_([0-9a-f]{32})_[0-9a-f]{64}$/;
 
 /** A token is a keyed hash of its lease, so a retry gets the same one and none has to be stored. */
-export class Tokens {
-  private readonly key: string;
+export function mintToken(custodyKey: SigningKey, release: string, grantedMs: number): string {
+  // With the time, a release that a restored ledger permits anew does not revive its first token.
+  return `aegis_${release}_${keyedHash(custodyKey.seed, `aegis token ${release} ${grantedMs}`)}`;
+}
 
-  constructor(custodyKey: SigningKey) {
-    this.key = keyedHash(custodyKey.seed, 'aegis tokens');
-  }
+/** The release that a token claims to be for. */
+export function releaseInToken(token: string): string | undefined {
+  return TOKEN.exec(token)?.[1];
+}
 
-  mint(release: string): string {
-    return `aegis_${release}_${keyedHash(this.key, release)}`;
-  }
-
-  /** The release that a genuine token was minted for. */
-  releaseOf(token: string): string | undefined {
-    const release = TOKEN.exec(token)?.[1];
-    return release && timingSafeEqual(Buffer.from(token), Buffer.from(this.mint(release)))
-      ? release
-      : undefined;
-  }
+/** Both have the form of a token, and so one length. */
+export function isSameToken(one: string, other: string): boolean {
+  return timingSafeEqual(Buffer.from(one), Buffer.from(other));
 }

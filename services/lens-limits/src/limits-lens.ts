@@ -59,7 +59,7 @@ export class LimitsLens implements Decider {
 
   private judge(release: Release, promised: Map<string, bigint>, nowMs: number): Opinion {
     const { configuration } = this.cell.state;
-    const requester = signerOf(configuration, release.origin);
+    const requester = signerOf(this.cell, release.origin);
     if (!requester) return { vote: 'deny', reasons: ['the requester is not known'] };
     const demands = configuration.policy.limitsFor(
       subjectOf(requester, release.request, release.origin.recordedMs),

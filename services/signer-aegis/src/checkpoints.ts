@@ -6,8 +6,8 @@ import {
   signCheckpoint,
   type Block,
   type CompactRange,
-  type SigningKey,
 } from '@aegis/evidence';
+import type { Keyring } from '@aegis/ledger';
 import {
   LedgerDamage,
   Slot,
@@ -26,7 +26,7 @@ export class Checkpoints {
   constructor(
     private readonly cell: string,
     store: Store,
-    private readonly key: SigningKey,
+    private readonly keys: Keyring,
   ) {
     this.state = new Slot(store, 'checkpoints', {
       tree: { size: 0, hashes: [] },
@@ -66,7 +66,7 @@ export class Checkpoints {
     const { tree } = this.state.value;
     const note = signCheckpoint(
       { origin: `aegis/${this.cell}`, size: tree.size, root: rangeRoot(tree) },
-      this.key,
+      this.keys.current,
     );
     yield { type: 'checkpoint.sealed', payload: { note } };
   }

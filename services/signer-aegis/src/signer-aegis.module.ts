@@ -3,7 +3,14 @@ import { Module } from '@nestjs/common';
 import { AegisSigner } from './aegis-signer.ts';
 
 @Module({
-  imports: [LedgerModule.forService({ name: 'signer-aegis', follows: 'all', indexed: true })],
-  providers: [provideDecider(({ cell, parts }) => new AegisSigner(cell, parts.store, parts.key))],
+  imports: [
+    LedgerModule.forService({
+      name: 'signer-aegis',
+      follows: 'all',
+      indexed: true,
+      anchored: true,
+    }),
+  ],
+  providers: [provideDecider((runtime) => new AegisSigner(runtime))],
 })
 export class AegisSignerModule {}

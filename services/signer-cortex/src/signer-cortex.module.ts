@@ -11,6 +11,6 @@ import { CortexSigner } from './cortex-signer.ts';
       indexed: true,
     }),
   ],
-  providers: [provideDecider(({ cell }) => new CortexSigner(cell))],
+  providers: [provideDecider((runtime) => new CortexSigner(runtime))],
 })
 export class CortexSignerModule {}

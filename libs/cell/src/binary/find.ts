@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { CellError } from '../error.ts';
-import { saveFile } from '../files.ts';
+import { saveFile } from '@aegis/ledger/files';
 import { fetchDebianPackage, isDebian } from './debian.ts';
 import { fetchRelease } from './release.ts';
 import { run } from './run.ts';

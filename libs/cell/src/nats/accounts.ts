@@ -1,4 +1,4 @@
-import { SUBMIT_SUBJECT } from '@aegis/protocol';
+import { HEARTBEAT_SUBJECT, SUBMIT_SUBJECT } from '@aegis/protocol';
 import {
   type Account,
   type SigningKey,
@@ -63,7 +63,7 @@ function agentScope(seeds: Seeds): SigningKey {
     role: 'agent',
     template: {
       ...NO_MESSAGE_LIMITS,
-      pub: { allow: [SUBMIT_SUBJECT] },
+      pub: { allow: [SUBMIT_SUBJECT, HEARTBEAT_SUBJECT] },
       sub: { allow: ['_INBOX.{{subject()}}.>'] },
     },
   };

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { saveJson } from '../files.ts';
+import { saveJson } from '@aegis/ledger/files';
 import type { CellPaths } from '../paths.ts';
 import { LOOPBACK, httpUrl } from '../ports.ts';
 import type { ChildSpec } from '../supervisor/child.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { type KeyPair, createAccount, createOperator } from '@nats-io/jwt';
-import { loadJson, saveJson } from '../files.ts';
+import { loadJson, saveJson } from '@aegis/ledger/files';
 
 /** The nkeys behind a cell's NATS identities. */
 export interface Seeds {

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { SUBMIT_SUBJECT } from '@aegis/protocol';
+import { callSubject, HEARTBEAT_SUBJECT, SUBMIT_SUBJECT } from '@aegis/protocol';
 import type { Export, Import } from '@nats-io/jwt';
 import { type Seeds, accountKey } from './seeds.ts';
 
@@ -17,14 +17,16 @@ interface Route {
   subject: string;
   /** What the client calls it, where that differs. */
   localSubject?: string;
+  /** The wider subject that the server exports, where the client imports only a part. */
+  exported?: string;
   /** One request draws many replies. */
   streamed?: boolean;
 }
 
-/** Every request that passes between services, or from agents to a service. */
-const SERVICE_ROUTES: readonly Route[] = [
+/** What agents can reach. */
+const AGENT_ROUTES: readonly Route[] = [
   { server: 'capture', client: AGENTS_ACCOUNT, subject: SUBMIT_SUBJECT },
-  { server: 'custody', client: 'capture', subject: 'aegis.custody.*' },
+  { server: 'tether', client: AGENTS_ACCOUNT, subject: HEARTBEAT_SUBJECT },
 ];
 
 // How long the server keeps a way back open for a reply: twice the longest poll.
@@ -36,14 +38,30 @@ export function boundaryOf(
   services: readonly string[],
   seeds: Seeds,
 ): { exports: Export[]; imports: Import[] } {
-  const routes = [...SERVICE_ROUTES, ...services.flatMap((name) => ledgerRoutes(name, seeds))];
+  const accounts = [LEDGER_ACCOUNT, AGENTS_ACCOUNT, ...services];
+  const routes = [
+    ...AGENT_ROUTES,
+    ...services.flatMap((name) => [...callRoutes(name), ...ledgerRoutes(name, seeds)]),
+  ].filter(
+    ({ server, client }) =>
+      server !== client && accounts.includes(server) && accounts.includes(client),
+  );
   const served = routes.filter(({ server }) => server === account);
   // A subject that several clients import is exported once.
-  const exports = new Map(served.map((route) => [route.subject, toExport(route)]));
+  const exports = new Map(served.map(toExport).map((exported) => [exported.subject, exported]));
   const imports = routes
     .filter(({ client }) => client === account)
     .map((route) => toImport(route, accountKey(seeds, route.server).publicKey));
   return { exports: [...exports.values()], imports };
+}
+
+/** Capture may call any service, and the watchdog may ask each how it is. */
+function callRoutes(server: string): Route[] {
+  const exported = callSubject(server, '*');
+  return [
+    { server, client: 'capture', subject: exported },
+    { server, client: 'tether', subject: callSubject(server, 'health'), exported },
+  ];
 }
 
 /** A service may append to its own subject, read the stream, and run two consumers of its own. */
@@ -69,10 +87,10 @@ function ledgerRoutes(service: string, seeds: Seeds): Route[] {
   ];
 }
 
-function toExport({ subject, streamed }: Route): Export {
+function toExport({ subject, exported = subject, streamed }: Route): Export {
   return {
-    name: subject,
-    subject,
+    name: exported,
+    subject: exported,
     type: 'service',
     response_type: streamed ? 'Stream' : 'Singleton',
     response_threshold: RESPONSE_THRESHOLD_NS,

@@ -5,7 +5,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, linkSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasErrno } from '../error.ts';
-import { loadJson, saveJson } from '../files.ts';
+import { loadJson, saveJson } from '@aegis/ledger/files';
 import { type ProcessId, identify, isAlive, terminate } from './process.ts';
 
 export const NATS = 'nats';

@@ -1,5 +1,5 @@
 import { appendFileSync, renameSync, statSync } from 'node:fs';
-import { PRIVATE_FILE } from '../files.ts';
+import { PRIVATE_FILE } from '@aegis/ledger/files';
 
 export const MAX_LOG_BYTES = 5 * 1024 * 1024;
 

@@ -8,6 +8,7 @@ export interface Readiness {
   ready: boolean;
   reason?: string;
   revision?: number;
+  frozen?: boolean;
 }
 
 /** Asks a service's /readyz, or the NATS server's /healthz, which gives its reason as `error`. */
@@ -19,8 +20,8 @@ export function probe(child: ChildRecord): Promise<Readiness> {
     const options = { agent: false, signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) };
     get(child.readyUrl, options, (response) => {
       json(response).then((body) => {
-        const { reason, error, revision } = body as Partial<Readiness> & { error?: string };
-        resolve({ ready: response.statusCode === 200, reason: reason ?? error, revision });
+        const { reason, error, revision, frozen } = body as Partial<Readiness> & { error?: string };
+        resolve({ ready: response.statusCode === 200, reason: reason ?? error, revision, frozen });
       }, reject);
     }).on('error', reject);
   }).catch(() => ({ ready: false, reason: 'not answering' }));

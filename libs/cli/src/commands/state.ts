@@ -12,7 +12,9 @@ interface Flags {
 export async function state(context: Context, flags: Flags): Promise<Result> {
   // Prefixes match whole segments, so `prod/` can only mean `prod`.
   const prefix = flags.prefix?.replace(/\/$/, '');
-  const found = await withClient(context, (client) => client.state({ prefix, revision: flags.at }));
+  const found = await withClient(context, (client) =>
+    client.state({ prefix, at: flags.at === undefined ? undefined : { revision: flags.at } }),
+  );
   const { revision, resources, hash } = found;
   const names = Object.keys(resources).sort();
   const scope = prefix === undefined ? '' : ` under ${prefix}`;

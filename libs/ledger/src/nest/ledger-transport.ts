@@ -1,7 +1,8 @@
 import type { Server as HttpServer } from 'node:http';
+import { callSubject } from '@aegis/protocol';
 import { Server, type CustomTransportStrategy } from '@nestjs/microservices';
 import type { Decider } from '../decider.ts';
-import { serveOps } from '../ops-server.ts';
+import { serveOps, stopReply } from '../ops-server.ts';
 import { Runtime } from '../runtime.ts';
 import { Bus } from '../bus.ts';
 import { SettingsFile } from '../settings.ts';
@@ -32,7 +33,8 @@ export class LedgerTransport extends Server implements CustomTransportStrategy {
 
   listen(done: (error?: unknown) => void): void {
     this.runtime.start(this.decider);
-    serveOps(this.runtime, this.settings.common.ops).then((server) => {
+    this.serveCalls();
+    serveOps(this.runtime, this.decider, this.settings.common.ops).then((server) => {
       this.ops = server;
       done();
     }, done);
@@ -51,5 +53,16 @@ export class LedgerTransport extends Server implements CustomTransportStrategy {
   // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- Nest's signature
   unwrap<T>(): T {
     return this.runtime as T;
+  }
+
+  /** What the watchdog and capture may ask of any service. */
+  private serveCalls(): void {
+    const { runtime, decider, bus } = this;
+    const { name } = runtime.service;
+    bus.serve(callSubject(name, 'health'), () => Promise.resolve(JSON.stringify(runtime.health())));
+    bus.serveCall(runtime, 'next_key', () => runtime.keys.next());
+    const takeStop = decider.takeStop?.bind(decider);
+    if (takeStop)
+      bus.serve(callSubject(name, 'stop'), async (bytes) => stopReply(await takeStop(bytes)));
   }
 }

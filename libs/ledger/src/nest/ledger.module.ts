@@ -6,6 +6,7 @@ import { Bus } from '../bus.ts';
 import { systemClock } from '../clock.ts';
 import type { Decider } from '../decider.ts';
 import { DiskStore } from '../disk-store.ts';
+import { FolderShelf } from '../files/shelf.ts';
 import { JetStreamLedger } from '../jetstream-ledger.ts';
 import { Runtime, type ServiceDefinition } from '../runtime.ts';
 import { SettingsError, SettingsFile } from '../settings.ts';
@@ -74,12 +75,13 @@ function createRuntime(
   bus: Bus,
   log: Logger,
 ): Runtime {
-  const { trust_file, key_file, data_dir } = settings.common;
+  const { trust_file, key_file, data_dir, shelf_dir } = settings.common;
   const metrics = new Metrics();
   metrics.collectProcessMetrics();
   return new Runtime(service, {
     trust: settings.read(trust_file, (text) => parseTrust(parseStrictJson(text))),
     key: settings.read(key_file, privateKeyFromPem),
+    shelf: new FolderShelf(settings.path(shelf_dir)),
     ledger: new JetStreamLedger(bus.connection, service.name),
     store: new DiskStore(settings.path(data_dir)),
     clock: systemClock,

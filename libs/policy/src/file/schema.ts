@@ -60,6 +60,7 @@ function tierSchema(tierName: z.ZodType<string>): z.ZodType<TierSettings> {
     escalate: tierName.optional(),
     expires: duration(30).optional(),
     permit: duration(30).optional(),
+    renew: duration(30).optional(),
   });
 }
 

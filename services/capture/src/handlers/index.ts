@@ -1,13 +1,18 @@
 import { HTTP_PATHS, Refusal, type RequestKind } from '@aegis/protocol';
 import { signedRequestOf, type Handler } from '../call.ts';
+import { changes } from './changes.ts';
 import { cancel, report, vote } from './follow-ups.ts';
+import { renewOrGiveBack, tether, untether } from './holding.ts';
+import { controls, diff, leases, log, nextKey, plan, tethers } from './operating.ts';
 import { pending, show, state } from './queries.ts';
 import { record } from './record.ts';
 import { redeem } from './redeem.ts';
 import { release } from './release.ts';
 
-function overHttpOnly(): never {
-  throw new Refusal('malformed', `attachments travel over HTTP, at ${HTTP_PATHS.attachments}`);
+function sentTo(path: string): () => never {
+  return () => {
+    throw new Refusal('malformed', `a request of this kind goes over HTTP to ${path}`);
+  };
 }
 
 export const HANDLERS: { [Kind in RequestKind]: Handler<Kind> } = {
@@ -23,7 +28,24 @@ export const HANDLERS: { [Kind in RequestKind]: Handler<Kind> } = {
   connect: ({ request, visit }, { passes }) => ({
     answer: () => passes.issue(visit.identity.name, request.nats_user),
   }),
-  stage_secret: (call, { custody }) => ({ answer: () => custody.stage(signedRequestOf(call)) }),
-  upload: overHttpOnly,
-  download: overHttpOnly,
+  stage_secret: (call, { custody }) => ({
+    answer: () => custody.call('stage', signedRequestOf(call)),
+  }),
+  changes,
+  controls,
+  tether,
+  untether,
+  renew: renewOrGiveBack,
+  give_back: renewOrGiveBack,
+  leases,
+  tethers,
+  plan,
+  diff,
+  log,
+  next_key: nextKey,
+  upload: sentTo(HTTP_PATHS.attachments),
+  download: sentTo(HTTP_PATHS.attachments),
+  freeze: sentTo(HTTP_PATHS.stop),
+  revoke: sentTo(HTTP_PATHS.stop),
+  heartbeat: sentTo(HTTP_PATHS.heartbeat),
 };

@@ -1,13 +1,13 @@
 import type { Json } from '@aegis/evidence';
-import { isUnder } from '@aegis/policy';
-import { CONFIG_ROOT, hasStanding, Refusal, type PendingRelease } from '@aegis/protocol';
+import {
+  hasStanding,
+  isoTime,
+  isWithin,
+  page,
+  resolvePoint,
+  type PendingRelease,
+} from '@aegis/protocol';
 import type { Handler } from '../call.ts';
-import { isoTime } from '../release-views.ts';
-
-/** With one more item of the largest size, a page still fits in a message. */
-const PAGE_BYTES = 256 << 10;
-/** A page is built in one go, and releases wait meanwhile. */
-const PAGE_NAMES = 20_000;
 
 export const show: Handler<'show'> = (call, { views, capture }) => ({
   answer: async () => {
@@ -46,17 +46,13 @@ export const pending: Handler<'pending'> = ({ request, visit }, { capture, views
 export const state: Handler<'state'> = ({ request, visit }, { cell }) => ({
   answer: () => {
     const { versions, configuration } = cell.state;
-    const { prefix, revision = versions.revision, offset } = request;
-    if (revision > versions.revision) {
-      throw new Refusal(
-        'not_found',
-        `there is no revision ${revision}; the state is at revision ${versions.revision}`,
-      );
-    }
+    const { prefix, at, offset } = request;
+    const { revision } = at ? resolvePoint(cell, at) : versions;
+    const prefixes = prefix === undefined ? undefined : [prefix];
     const { revisions } = cell.past;
     const { items, next } = page(revisions.names(), offset, (name): [string, Json] | undefined => {
-      const wanted = prefix === undefined ? !isUnder(name, CONFIG_ROOT) : isUnder(name, prefix);
-      if (!wanted || !configuration.policy.mayRead(visit.identity, name)) return undefined;
+      if (!isWithin(name, prefixes) || !configuration.policy.mayRead(visit.identity, name))
+        return undefined;
       const document =
         revision === versions.revision
           ? cell.state.get(name)
@@ -66,23 +62,3 @@ export const state: Handler<'state'> = ({ request, visit }, { cell }) => ({
     return { revision, resources: items, next };
   },
 });
-
-function page<Source, Item>(
-  sources: Iterable<Source>,
-  offset: number | undefined,
-  pick: (source: Source) => Item | undefined,
-): { items: Item[]; next?: number } {
-  const items: Item[] = [];
-  const first = offset ?? 0;
-  let position = 0;
-  let bytes = 0;
-  for (const source of sources) {
-    if (bytes >= PAGE_BYTES || position >= first + PAGE_NAMES) return { items, next: position };
-    if (position++ < first) continue;
-    const item = pick(source);
-    if (item === undefined) continue;
-    items.push(item);
-    bytes += Buffer.byteLength(JSON.stringify(item));
-  }
-  return { items };
-}

@@ -1,0 +1,67 @@
+import { releaseId, sha256 } from '@aegis/evidence';
+import type { Cell } from './cell.ts';
+import type { EventHandlers } from './events.ts';
+import { openRelease, type Received } from './release.ts';
+import type { ReleaseRequest } from './requests.ts';
+import { cancellerOf } from './tally.ts';
+import { isoTime } from './time.ts';
+import { unpackRequests } from './unpack.ts';
+
+/** What agents and operators have asked. Nothing here is believed until a signer checks its signature. */
+export function foldRequests(cell: Cell): EventHandlers {
+  return {
+    'requests.received': (payload, recorded) => {
+      for (const received of unpackRequests(cell.id, payload, recorded)) {
+        receive(cell, received);
+        for (const observer of cell.observers) observer.received?.(received);
+      }
+    },
+  };
+}
+
+/** From the envelope's signature, so that no agent can open a severed tether again. */
+export function tetherId(signature: string, item: number): string {
+  return sha256(`${signature} ${item}`).slice(0, 32);
+}
+
+function receive(cell: Cell, received: Received): void {
+  const { request, origin, item } = received;
+  const { agent, key, recordedMs } = origin;
+  if (request.kind === 'release') open(cell, received as Received<ReleaseRequest>);
+  else if (request.kind === 'vote') {
+    const release = cell.subjectOfVote(request);
+    release?.votes.push({ vote: request.vote, reason: request.reason, origin });
+    if (release) cell.touch(release);
+  } else if (request.kind === 'cancel') {
+    const release = cell.open.get(request.release);
+    // A valid cancellation is not replaced by a later one, which may be worthless.
+    if (release && !cancellerOf(cell, release))
+      cell.touch(Object.assign(release, { cancelledBy: origin }));
+  } else if (request.kind === 'report') {
+    const { release, status, detail } = request;
+    cell.index?.releases.report(release, agent, { status, detail, at: isoTime(recordedMs) });
+  } else if (request.kind === 'tether') {
+    const id = tetherId(origin.signature, item);
+    if (cell.controls.tethers.has(id) || cell.controls.revoked({ type: 'tether', id })) return;
+    cell.controls.tethers.set(id, {
+      agent,
+      key,
+      ttlMs: request.ttl_ms,
+      instance: request.instance,
+      openedMs: recordedMs,
+    });
+    for (const observer of cell.observers) observer.tethered?.(id);
+  }
+}
+
+function open(cell: Cell, received: Received<ReleaseRequest>): void {
+  const id = releaseId(cell.id, received.origin.agent, received.request.idempotency_key);
+  if (cell.open.has(id)) return;
+  if (cell.index?.releases.get(id)) {
+    for (const observer of cell.observers) observer.repeated?.(id, received.position[0]);
+    return;
+  }
+  const release = openRelease(id, received);
+  cell.open.set(id, release);
+  for (const observer of cell.observers) observer.opened?.(release);
+}

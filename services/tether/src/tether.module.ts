@@ -1,0 +1,44 @@
+import { Bus, Runtime, type Health } from '@aegis/ledger';
+import { DECIDER, LedgerModule } from '@aegis/ledger/nest';
+import { HEARTBEAT_SUBJECT, callSubject, type RequestOf } from '@aegis/protocol';
+import { Inject, Module, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { answerHeartbeats } from './heartbeats.ts';
+import { Watchdog } from './watchdog.ts';
+
+@Module({
+  imports: [LedgerModule.forService({ name: 'tether', follows: ['custody'], indexed: false })],
+  providers: [
+    {
+      provide: DECIDER,
+      inject: [Runtime, Bus],
+      useFactory: (runtime: Runtime, bus: Bus) =>
+        new Watchdog(runtime, {
+          pingNats: () => bus.connection.flush(),
+          healthOf: (service) => bus.call<Health>(service, 'health', {}),
+        }),
+    },
+  ],
+})
+export class TetherModule implements OnModuleInit, OnModuleDestroy {
+  constructor(
+    @Inject(Runtime) private readonly runtime: Runtime,
+    @Inject(Bus) private readonly bus: Bus,
+    @Inject(DECIDER) private readonly watchdog: Watchdog,
+  ) {}
+
+  onModuleInit(): void {
+    const { runtime, bus, watchdog } = this;
+    bus.serve(HEARTBEAT_SUBJECT, (bytes) => answerHeartbeats(runtime, watchdog, bytes, 'direct'));
+    bus.serve(callSubject('tether', 'heartbeat'), (bytes) =>
+      answerHeartbeats(runtime, watchdog, bytes, 'relayed'),
+    );
+    bus.serveCall(runtime, 'tethers', (query: RequestOf<'tethers'> & { agent?: string }) =>
+      watchdog.list(query),
+    );
+    watchdog.start();
+  }
+
+  onModuleDestroy(): void {
+    this.watchdog.stop();
+  }
+}
