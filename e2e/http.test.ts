@@ -6,7 +6,7 @@ import { verifyPermit } from '@aegis/sdk';
 import { nkeys } from '@nats-io/transport-node';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import * as z from 'zod';
-import { ROOT, runExampleOf, TestCell } from './support/cell.ts';
+import { eventually, ROOT, runExampleOf, TestCell } from './support/cell.ts';
 import { PlainClient, releaseRequest, requestHash } from './support/plain-client.ts';
 import { joinNats, plainClientOf, submitOverNats } from './support/wire.ts';
 
@@ -28,10 +28,10 @@ function problemUnder(schema, value) {
 const component = (name) => ({ $ref: `#/components/schemas/${name}` });
 
 /** Asks, and holds both the request and the answer to the schemas of their kind. */
-async function ask(client, request) {
+async function ask(client, request, path?) {
   const name = request.kind.replace(/(?:^|_)(.)/g, (_, letter) => letter.toUpperCase());
   expect(problemUnder(component(`${name}Request`), request)).toBeUndefined();
-  const answer = await client.ask(request);
+  const answer = await client.ask(request, path);
   if (answer.error) return answer;
   expect(problemUnder(component(`${name}Answer`), answer)).toBeUndefined();
   kindsAnswered.add(request.kind);
@@ -183,6 +183,90 @@ describe('a client with only node:crypto and fetch', () => {
     await connection.close();
     expect(first.outcome).toBe('permitted');
     expect((await demo.submit(envelope)).body.answers).toEqual([{ ...first, replayed: true }]);
+  });
+
+  test('holds a lease on a tether, renews it and gives it back', async () => {
+    const { tether, sequence } = await ask(demo, {
+      kind: 'tether',
+      ttl_ms: 60_000,
+      instance: 'pod-1',
+    });
+    const beat = (count) =>
+      ask(demo, { kind: 'heartbeat', tether, sequence, count }, '/v1/heartbeat');
+    expect(await beat(0)).toEqual({ status: 'live', ended: [] });
+    const fields = { credential: 'demo-token', sealing_key: demo.sealingKey, tether };
+    const { id: release, lease } = await settle(demo, releaseRequest('dev/held', fields));
+    expect((await ask(demo, { kind: 'tethers' })).tethers).toMatchObject([{ instance: 'pod-1' }]);
+    expect((await ask(demo, { kind: 'leases' })).leases.at(-1)).toMatchObject({ release, tether });
+
+    const renewed = await ask(demo, { kind: 'renew', release });
+    expect(Date.parse(renewed.expires_at)).toBeGreaterThan(Date.parse(lease.expires_at));
+    expect((await ask(demo, { kind: 'give_back', release })).status).toBe('ended');
+    expect((await checkToken(demo.unseal(lease))).body).toEqual({ active: false });
+    expect(await ask(demo, { kind: 'untether', tether })).toEqual({ closed: true });
+    await eventually(async () => expect(await beat(1)).toEqual({ status: 'severed' }));
+  });
+
+  test('freezes and revokes, as an operator and only at the path for stops', async () => {
+    const fields = { credential: 'demo-token', sealing_key: demo.sealingKey };
+    const { id, lease } = await settle(demo, releaseRequest('dev/ice', fields));
+    const freeze = {
+      kind: 'freeze',
+      scope: { prefixes: ['dev/ice'] },
+      reason: 'drill',
+      nonce: '1',
+    };
+    expect((await ask(admin, freeze)).error.message).toContain('/v1/stop');
+    expect((await ask(demo, freeze, '/v1/stop')).error.code).toBe('forbidden');
+    const frozen = await ask(admin, freeze, '/v1/stop');
+    expect((await settle(demo, releaseRequest('dev/ice'))).outcome).toBe('denied');
+
+    const revoke = (target) => ask(admin, { kind: 'revoke', target }, '/v1/stop');
+    expect((await revoke({ type: 'agent', id: 'nobody' })).error.code).toBe('not_found');
+    expect(await revoke({ type: 'lease', id })).toMatchObject({ recorded: true });
+    expect((await checkToken(demo.unseal(lease))).body).toEqual({ active: false });
+    await eventually(async () =>
+      expect(await ask(admin, { kind: 'controls' })).toMatchObject({
+        freezes: [{ id: frozen.id, by: 'admin', reason: 'drill' }],
+        revocations: [{ target: { type: 'lease', id } }],
+      }),
+    );
+  });
+
+  test('reads the history, and rolls back by a plan', async () => {
+    const resource = 'dev/undo';
+    const set = (document) =>
+      settle(
+        demo,
+        releaseRequest(resource, { params: {}, changes: [{ set: resource, document }] }),
+      );
+    const { revision } = await set('good');
+    await set('bad');
+    const to = { revision };
+    expect((await ask(admin, { kind: 'diff', from: to })).changes).toEqual([
+      { resource, before: 'good', after: 'bad' },
+    ]);
+    const plan = await ask(admin, { kind: 'plan', to, scope: { prefixes: [resource] } });
+    expect(plan.cannot_undo.by_action).toEqual([{ action: 'deploy', count: 1 }]);
+    const rollback = { action: 'rollback', operation: plan.operation };
+    await settle(admin, releaseRequest(`aegis/rollbacks/${resource}`, rollback));
+    const { versions } = await ask(admin, { kind: 'log', resource });
+    expect(versions.map(({ document }) => document)).toEqual(['good', 'bad', 'good']);
+
+    // As spec/formats.md says: the root of one change is the leaf hash of its canonical JSON.
+    const { revisions } = await ask(demo, { kind: 'changes', after: revision + 1 });
+    const change = { document: 'good', set: resource };
+    expect(revisions).toMatchObject([{ count: 1, changes: [{ change, index: 0, path: [] }] }]);
+    expect(plan.operation.changes_root).toBe(requestHash(JSON.stringify(change)).toString('hex'));
+  });
+
+  test("replaces a service's key", async () => {
+    const { key, endorsement } = await ask(admin, { kind: 'next_key', service: 'signer-cortex' });
+    const resource = 'aegis/services/signer-cortex';
+    const changes = [{ set: resource, document: { key, endorsement } }];
+    await settle(admin, releaseRequest(resource, { action: 'configure', changes }));
+    const { permit } = await settle(demo, releaseRequest('dev/web'));
+    expect(permit.lineage).toMatchObject([{ keys: { cortex: key } }]);
   });
 
   test('has by now had an answer to every kind of request', () => {

@@ -51,8 +51,8 @@ export class PlainClient {
   }
 
   /** The answer to one request, or its refusal. */
-  async ask(request: object | string): Promise<PlainReply['body']> {
-    const { body } = await this.submit(this.envelope([request]));
+  async ask(request: object | string, path = '/v1/submit'): Promise<PlainReply['body']> {
+    const { body } = await this.fetch('POST', path, this.envelope([request]));
     return body.answers?.[0] ?? body;
   }
 

@@ -1,3 +1,4 @@
+import type { EventProof, Json } from '@aegis/evidence';
 import {
   REFUSAL_STATUS,
   type Answers,
@@ -7,18 +8,13 @@ import {
   type TokenCheck,
 } from '@aegis/protocol';
 import * as z from 'zod';
+import { CONTROL_ANSWERS, lineage } from './openapi-controls.ts';
+import { about, count, hash, id, nextAs, opaque, text, texts, time } from './openapi-fields.ts';
 
 // These only describe. `satisfies` ties each to the type that the handlers return.
 
-const text = z.string();
-const texts = z.array(text);
-const count = z.int().nonnegative();
-const time = z.iso.datetime({ precision: 3 });
-const id = text.regex(/^[0-9a-f]{32}$/);
-const hash = text.regex(/^[0-9a-f]{64}$/);
-const next = count.optional().describe('Ask again with this as `offset` for the rest.');
-const opaque = <T>(description: string): z.ZodType<T> =>
-  z.custom<T>().meta({ type: 'object', description });
+const next = nextAs('offset');
+const eventProof = opaque<EventProof>('An event proof, as spec/formats.md defines it.');
 
 const Report = z.object({
   status: z.enum(['done', 'failed']),
@@ -28,12 +24,15 @@ const Report = z.object({
 
 const Lease = z.object({
   id: text,
-  status: z.enum(['pending', 'active', 'ended', 'refused']),
+  status: z.enum(['pending', 'active', 'revoking', 'ended', 'refused']),
+  recallable: z.boolean().optional().describe('False for a stored secret.'),
   expires_at: time.optional(),
+  expires_in_ms: count.optional().describe('The same, for a holder whose clock may be off.'),
   reason: text.optional(),
   sealed: text
     .optional()
     .describe("The credential, sealed to the request's `sealing_key` with `id` as context."),
+  sealed_by: hash.optional().describe("Custody's sealing key, which changes with a rotation."),
 }) satisfies z.ZodType<LeaseAnswer>;
 
 const ReleaseAnswer = z.object({
@@ -77,7 +76,22 @@ const ReleaseDetail = ReleaseAnswer.extend({
   ),
 }) satisfies z.ZodType<Answers['show']>;
 
-const about = { agent: text, action: text, resource: text };
+const ProvenChanges = z.object({
+  cortex: eventProof,
+  aegis: eventProof,
+  lineage,
+  count: count.describe('How many changes the revision made in all.'),
+  changes: z.array(
+    z.object({
+      change: z.union([
+        z.object({ set: text, document: z.custom<Json>() }),
+        z.object({ delete: text }),
+      ]),
+      index: count,
+      path: z.array(hash).describe('To the `changes_root` that both keys signed.'),
+    }),
+  ),
+});
 
 /** The answer to each kind of request but `download`, whose answer is bytes. */
 export const ANSWERS = {
@@ -97,10 +111,19 @@ export const ANSWERS = {
   state: z.object({
     revision: count,
     resources: z
-      .array(z.tuple([text, z.custom<Answers['state']['resources'][number][1]>()]))
+      .array(z.tuple([text, z.custom<Json>()]))
       .describe('Pairs of a name and its document.'),
     next,
   }),
+  changes: z.object({
+    revisions: z.array(ProvenChanges),
+    after: count.describe('Ask next with this, `offset` and `compact_through`.'),
+    offset: count,
+    compact_through: count.optional(),
+  }),
+  renew: Lease,
+  give_back: Lease,
+  ...CONTROL_ANSWERS,
   connect: z.object({ servers: texts, jwt: text, inbox_prefix: text }),
   stage_secret: z.object({ staged: z.literal(true) }),
   upload: z.object({ stored: z.literal(true) }),

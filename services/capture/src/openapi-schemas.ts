@@ -1,4 +1,10 @@
-import { BOUNDS, envelopeSchema, requestSchema, type RequestKind } from '@aegis/protocol';
+import {
+  BOUNDS,
+  envelopeSchema,
+  HTTP_PATHS,
+  requestSchema,
+  type RequestKind,
+} from '@aegis/protocol';
 import * as z from 'zod';
 import { ANSWERS, refused, tokenCheck } from './openapi-answers.ts';
 
@@ -14,6 +20,21 @@ const PURPOSES: Record<RequestKind, string> = {
   show: 'One release from request to outcome, waiting up to `wait_ms` for it to settle.',
   pending: 'A page of the releases that wait for people.',
   state: 'A page of the resources that the signer may read.',
+  changes: 'A page of the changes after a revision, each provable against both keys.',
+  controls: 'For an operator: freezes, holds, revocations, tags and the lineage.',
+  freeze: `An operator stops releases in a scope. It goes alone to ${HTTP_PATHS.stop}.`,
+  revoke: `An operator revokes something for good. It goes alone to ${HTTP_PATHS.stop}.`,
+  tether: 'Opens a tether, which is severed after `ttl_ms` without a heartbeat.',
+  untether: 'Closes a tether, and so ends its leases.',
+  heartbeat: `Keeps a tether alive. It goes to ${HTTP_PATHS.heartbeat}, with a higher \`count\` each time.`,
+  renew: "Extends a release's lease, up to its tier's limit.",
+  give_back: "Ends a release's lease.",
+  leases: 'A page of the live leases, or of the ended ones.',
+  tethers: 'A page of the live tethers.',
+  plan: 'For an operator: a page of what a rollback would do. It changes nothing.',
+  diff: 'For an operator: a page of what differs between two points.',
+  log: "For an operator: a page of a resource's versions, newest first.",
+  next_key: 'An operator has a service make its next key.',
   connect: 'Admits a NATS user.',
   stage_secret: 'An operator seals a secret to custody.',
   upload: "Names the attachment in the request's body. It travels in a header.",

@@ -2,6 +2,7 @@ import {
   ATTACHMENT_SALT_BYTES,
   BOUNDS,
   ENVELOPE_HEADER,
+  HEARTBEAT_SUBJECT,
   HTTP_PATHS,
   REFUSAL_STATUS,
   SUBMIT_SUBJECT,
@@ -17,6 +18,7 @@ const SIGNED_CALL: RefusalCode[] = [
   'unknown_agent',
   'bad_signature',
   'clock_skew',
+  'revoked',
 ];
 const BYTES = { 'application/octet-stream': {} };
 const SALTED = `${ATTACHMENT_SALT_BYTES} bytes of salt, then up to ${BOUNDS.attachmentBytes} bytes of content.`;
@@ -46,6 +48,33 @@ export function openApiDocument(): object {
               content: json('Reply'),
             },
             ...refusals([...SIGNED_CALL, 'overloaded']),
+          },
+        },
+      },
+      [HTTP_PATHS.heartbeat]: {
+        post: {
+          operationId: 'heartbeat',
+          summary: 'Send an envelope that holds only heartbeats',
+          description: `The NATS subject ${HEARTBEAT_SUBJECT} takes and gives the same bodies.`,
+          requestBody: { required: true, content: json('Envelope') },
+          responses: {
+            200: { description: 'The watchdog heard them.', content: replyOf('HeartbeatAnswer') },
+            ...refusals(SIGNED_CALL),
+          },
+        },
+      },
+      [HTTP_PATHS.stop]: {
+        post: {
+          operationId: 'stop',
+          summary: 'Send an envelope that holds one freeze or one revocation',
+          description: 'The AEGIS-key signer and custody each take it on a port of their own too.',
+          requestBody: { required: true, content: json('Envelope') },
+          responses: {
+            200: {
+              description: 'It is in force.',
+              content: replyOf('FreezeAnswer', 'RevokeAnswer'),
+            },
+            ...refusals([...SIGNED_CALL, 'forbidden', 'not_found', 'conflict']),
           },
         },
       },
@@ -100,6 +129,15 @@ export function openApiDocument(): object {
 
 function json(name: string): object {
   return { 'application/json': { schema: ref(name) } };
+}
+
+function replyOf(...names: string[]): object {
+  const answers = { type: 'array', items: { anyOf: names.map(ref) } };
+  return {
+    'application/json': {
+      schema: { type: 'object', required: ['answers'], properties: { answers } },
+    },
+  };
 }
 
 function envelopeHeader(kind: string): object {
