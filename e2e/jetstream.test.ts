@@ -167,7 +167,9 @@ test.concurrent.for(['missing', 'not the one that was read before'])(
       context.expect(failures).toMatchObject([
         {
           name: 'LedgerDamage',
-          message: `the ledger was cut or recreated: message 2 is ${fate}`,
+          message: context.expect.stringContaining(
+            `the ledger was cut or recreated: message 2 is ${fate};`,
+          ),
         },
       ]),
     );

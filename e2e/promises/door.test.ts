@@ -108,7 +108,13 @@ describe('a release', () => {
     expect(await show('other')).toEqual(refused('not_found'));
     const { verdicts, lease } = await show('admin');
     expect(verdicts.map(({ lens }) => lens)).toEqual(['policy', 'limits', 'risk']);
-    expect(lease).toEqual({ id: `lease-${id}`, status: 'active', expires_at: expect.any(String) });
+    expect(lease).toEqual({
+      id: `lease-${id}`,
+      status: 'active',
+      expires_at: expect.any(String),
+      expires_in_ms: expect.any(Number),
+      recallable: true,
+    });
   });
 
   test('reported done stays done', async () => {
@@ -260,11 +266,11 @@ test('state is read at any revision, and only where the policy lets the reader a
     revision: 2,
     resources: [['dev/web', 2]],
   });
-  expect(await call('demo', { kind: 'state', revision: 1 })).toEqual({
+  expect(await call('demo', { kind: 'state', at: { revision: 1 } })).toEqual({
     revision: 1,
     resources: [['dev/web', 1]],
   });
-  expect(await call('demo', { kind: 'state', revision: 3 })).toEqual(refused('not_found'));
+  expect(await call('demo', { kind: 'state', at: { revision: 3 } })).toEqual(refused('not_found'));
   expect((await call('demo', { kind: 'state', prefix: 'aegis' })).resources).toEqual([]);
   expect((await call('admin', { kind: 'state', prefix: 'aegis/agents' })).resources).toHaveLength(
     2,

@@ -1,4 +1,4 @@
-import { checkPermit, proveEvent } from '@aegis/evidence';
+import { checkPermit, proveEvent, sha256 } from '@aegis/evidence';
 import { SERVICES, type ServiceName } from '@aegis/protocol';
 import { about, policyChange, releaseRequest, type Asked } from '@aegis/protocol/testing';
 import { describe, expect, test } from 'vitest';
@@ -24,8 +24,9 @@ function expectNoEffect(gate: Gate, asked: Asked, faulty: ServiceName): void {
   if (faulty !== 'signer-aegis')
     expect(gate.events('release.permitted', 'signer-aegis')).toEqual([]);
   for (const name of SERVICES.filter((name) => name !== faulty)) {
-    const documents = new Map(gate.service(name).runtime.cell.state.entries());
-    expect([...documents.values()]).not.toContain('changed');
+    const { state } = gate.service(name).runtime.cell;
+    expect([...new Map(state.entries()).values()]).not.toContain('changed');
+    expect(state.versions.revision).toBe(state.versions.config);
   }
 }
 
@@ -36,8 +37,11 @@ test('with every key honest, the same release has all its effects', () => {
   gate.run();
   expect(gate.outcome(asked)).toBe('permitted');
   expect(gate.events('lease.granted')).toHaveLength(1);
-  for (const name of SERVICES)
-    expect(gate.service(name).runtime.cell.state.get('prod/web')).toBe('changed');
+  for (const name of SERVICES) {
+    const { state, index } = gate.service(name).runtime.cell;
+    // Only readers with the index keep the fleet's documents.
+    expect([state.versions.revision, state.get('prod/web')]).toEqual([1, index && 'changed']);
+  }
 });
 
 describe("capture's key", () => {
@@ -226,6 +230,7 @@ describe('the AEGIS key', () => {
       request: envelope.requests[0],
       cortex,
       aegis,
+      lineage: [],
     };
     expect(() => checkPermit(permit, gate.trust)).toThrow(/permit\.cortex/);
   });
@@ -245,6 +250,29 @@ describe('the AEGIS key', () => {
     gate.clock.advance(HOUR_MS);
     gate.permit(asked);
     expectNoEffect(gate, asked, 'signer-aegis');
+  });
+
+  test.each([
+    ['a freeze', { kind: 'freeze', scope: { prefixes: ['dev'] }, nonce: 'n' }, 'frozen by sre'],
+    ['a revocation', { kind: 'revoke', target: { type: 'agent', id: 'demo' } }, 'revoked by sre'],
+  ] as const)('cannot permit after it has recorded %s', (_, stop, reason) => {
+    const { gate, asked } = attested();
+    const { cell, requests, ...signed } = gate.envelope('sre', [stop]);
+    const payload = { ...signed, text: requests[0], received_ms: gate.clock.nowMs() };
+    gate.write('signer-aegis', { type: 'stop.ordered', payload });
+    gate.permit(asked);
+    expectNoEffect(gate, asked, 'signer-aegis');
+    expect(gate.ending(asked)?.reasons).toEqual([expect.stringContaining(reason)]);
+  });
+
+  test.each([
+    ['other changes than the Cortex key', sha256('other')],
+    ['no changes', undefined],
+  ])('cannot permit by signing %s', (_, changes_root) => {
+    const { gate, asked } = attested();
+    gate.permit(asked, { changes_root });
+    expectNoEffect(gate, asked, 'signer-aegis');
+    expect(gate.ending(asked)?.reasons).toEqual([expect.stringContaining('on the same terms')]);
   });
 
   test('cannot permit a release that it has refused', () => {

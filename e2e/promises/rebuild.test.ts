@@ -72,11 +72,18 @@ test('the ledger alone rebuilds every revision', () => {
 
 test('readers with and without the index agree', () => {
   const { gate } = eventfulCell();
-  const summary = (cell: Cell) => [hashOf(cell), cell.state.versions, [...cell.open.keys()]];
+  const summary = ({ state, open }: Cell, prefix: string) => [
+    [...state.entries()].filter(([name]) => name.startsWith(prefix)),
+    state.versions,
+    [...open.keys()],
+  ];
   expect(gate.events('release.repeated')).toHaveLength(1);
   expect(gate.view.open.size).toBe(1);
-  for (const name of SERVICES)
-    expect(summary(gate.service(name).runtime.cell)).toEqual(summary(gate.view));
+  for (const name of SERVICES) {
+    const { cell } = gate.service(name).runtime;
+    // Without the index, a reader keeps only the configuration.
+    expect(summary(cell, '')).toEqual(summary(gate.view, cell.index ? '' : 'aegis/'));
+  }
 });
 
 test('services rebuilt from the ledger alone find nothing left to do', () => {
@@ -107,7 +114,7 @@ test.each(SERVICES)(
       decisions += expected.decisions.length;
     }
     await restarted.runtime.stop();
-    // Capture decides only on what callers bring.
-    expect(decisions > 0).toBe(name !== 'capture');
+    // These act only on what callers bring, or on their silence.
+    expect(decisions > 0).toBe(!['capture', 'rollback', 'tether'].includes(name));
   },
 );

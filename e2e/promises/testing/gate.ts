@@ -3,8 +3,15 @@ import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Bus, Runtime, SettingsFile, type Decider, type RuntimeParts } from '@aegis/ledger';
 import { DECIDER, LedgerModule } from '@aegis/ledger/nest';
-import { SERVICES, type ServiceName } from '@aegis/protocol';
-import { TestCell } from '@aegis/protocol/testing';
+import {
+  nameOfOperation,
+  SERVICES,
+  type Operation,
+  type ServiceName,
+  type StopAnswer,
+  type StopRequest,
+} from '@aegis/protocol';
+import { TestCell, type Asked } from '@aegis/protocol/testing';
 import { createAccount } from '@nats-io/nkeys';
 import { vi } from 'vitest';
 import { memoryBus, settle, tempDir, TestService } from '../../../libs/ledger/testing/index.ts';
@@ -92,6 +99,21 @@ export class Gate extends TestCell {
     return promise;
   }
 
+  /** `sre` hands a freeze or a revocation to the AEGIS-key signer. */
+  stop(request: StopRequest): Promise<StopAnswer> {
+    const signer = this.service('signer-aegis');
+    signer.read();
+    const envelope = Buffer.from(JSON.stringify(this.envelope('sre', [request])));
+    return this.until(signer.decider.takeStop!(envelope));
+  }
+
+  /** `admin` asks for an operation, and the services run. */
+  operate(operation: Operation): Asked {
+    const asked = this.ask({ as: 'admin', ...nameOfOperation(operation), operation });
+    this.run();
+    return asked;
+  }
+
   private settings(name: string): SettingsFile {
     const dir = join(this.dir, name);
     mkdirSync(dir, { recursive: true });
@@ -100,6 +122,7 @@ export class Gate extends TestCell {
       trust_file: 'unused',
       key_file: 'unused',
       data_dir: 'unused',
+      shelf_dir: 'unused',
       nats: { servers: ['unused'], creds_file: 'unused' },
       ops: { host: 'unused', port: 0 },
       agents: { servers: [], account: AGENT_ISSUER.getPublicKey(), signing_key_file: 'agents.nk' },

@@ -77,7 +77,14 @@ test('creates a cell, stops it in order, and starts the same one again', async (
       restarts: 0,
     })),
   );
-  expect(JSON.parse(read(paths.connectionFile))).toEqual({ url: cell.url });
+  const opsUrl = (service) => {
+    const { ops } = JSON.parse(read(join(paths.serviceDir(service), 'settings.json')));
+    return `http://${ops.host}:${ops.port}`;
+  };
+  expect(JSON.parse(read(paths.connectionFile))).toEqual({
+    url: cell.url,
+    stop_urls: { signer: opsUrl('signer-aegis'), custody: opsUrl('custody') },
+  });
   expect(read(paths.policyFile)).toBe(STARTER_POLICY);
   expect(read(join(dir, '.gitignore'))).toBe('*\n');
   for (const path of ['', ...fs.readdirSync(dir, { recursive: true })]) {

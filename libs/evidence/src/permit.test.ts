@@ -5,6 +5,7 @@ import {
   checkPermit,
   EvidenceError,
   genesisHash,
+  handoverText,
   parseTrust,
   proveEvent,
   releaseId,
@@ -30,6 +31,7 @@ const trust: Trust = {
   genesis: sha256('first block'),
   keys: { cortex: keys.cortex.publicKey, aegis: keys.aegis.publicKey },
   custody_sealing_key: sha256('custody'),
+  lineage: [],
 };
 const request = '{"kind":"release", "idempotency_key":"k","action":"deploy","resource":"dev/web"}';
 const release = releaseId('cell', 'demo', 'k');
@@ -74,6 +76,7 @@ const permit: Permit = {
   request,
   cortex: proof('cortex'),
   aegis: proof('aegis'),
+  lineage: [],
 };
 const refusal = (check: string, cause: string) =>
   expect.objectContaining({ check, message: expect.stringContaining(cause) });
@@ -87,12 +90,13 @@ test('a permit gives the request, the time of the AEGIS key and the earlier expi
     permittedAt: '2027-01-02T08:00:01.120Z',
     expiresAtMs: 2000,
     revision: 9,
+    retired: false,
   });
   for (const index of [0, 4]) {
     const aegis = proof('aegis', { index, payload: { expires_ms: 1000, revision: undefined } });
     const checked = checkPermit({ ...permit, aegis }, trust);
     expect(checked.expiresAtMs).toBe(1000);
-    expect(checked).not.toHaveProperty('revision');
+    expect(checked.revision).toBeUndefined();
   }
 });
 
@@ -139,6 +143,8 @@ describe.each(['cortex', 'aegis'] as const)('the %s proof', (slot) => {
       }),
     ],
     ['chain', 'configurations', proof(slot, { payload: { config: 5 } })],
+    ['chain', 'different changes', proof(slot, { payload: { changes_root: sha256('other') } })],
+    ['structure', 'changes_root', proof(slot, { payload: { changes_root: 1 } })],
   ])('is refused for %s: %s', (check, cause, altered) => {
     expect(() => checkPermit({ ...permit, [slot]: altered }, trust)).toThrow(refusal(check, cause));
   });
@@ -232,6 +238,7 @@ describe('trust', () => {
   test.each<[string, object]>([
     ['has a field', { extra: 1 }],
     ['format', { format: 'aegis-permit/1' }],
+    ['lineage', { lineage: null }],
     ['cell', { cell: 1 }],
     ['created_at', { created_at: '2027-01-02' }],
     ['genesis', { genesis: '' }],
@@ -240,5 +247,80 @@ describe('trust', () => {
     ['usable', { keys: { ...trust.keys, aegis: '00'.repeat(32) } }],
   ])('refuses: %s', (cause, change) => {
     expect(() => parseTrust({ ...trust, ...change })).toThrow(refusal('structure', cause));
+  });
+});
+
+describe('a lineage', () => {
+  const pair = (cortex: string, aegis: string) => ({
+    cortex: signingKeyFromSeed(cortex.repeat(32)),
+    aegis: signingKeyFromSeed(aegis.repeat(32)),
+  });
+  const [second, third, stolen] = [pair('11', '12'), pair('11', '22'), pair('31', '32')];
+  const handover = (from: typeof keys, to: typeof keys, ordinal = 1, cell = 'cell') => {
+    const next = { cortex: to.cortex.publicKey, aegis: to.aegis.publicKey };
+    const text = handoverText(cell, ordinal, next);
+    return { keys: next, cortex: from.cortex.sign(text), aegis: from.aegis.sign(text) };
+  };
+  const under = (signers: typeof keys, lineage: unknown) => ({
+    ...permit,
+    cortex: proof('cortex', { key: signers.cortex }),
+    aegis: proof('aegis', { key: signers.aegis }),
+    lineage,
+  });
+  const lineage = [handover(keys, second), handover(second, third, 2)];
+
+  test('leads from the first keys to later ones, and retires those that the trust file knows are replaced', () => {
+    const permits = [keys, second, third].map((signers, age) =>
+      under(signers, lineage.slice(0, age)),
+    );
+    const retired = (known: number) => {
+      const parsed = parseTrust({ ...trust, lineage: lineage.slice(0, known) });
+      return permits.map((one) => checkPermit(one, parsed).retired);
+    };
+    expect([0, 1, 2].map(retired)).toEqual([
+      [false, false, false],
+      [true, false, false],
+      [true, true, false],
+    ]);
+  });
+
+  test('admits only the keys at its end', () => {
+    for (const altered of [under(keys, lineage), under(second, lineage), under(third, [])])
+      expect(() => checkPermit(altered, trust)).toThrow(refusal('signature', 'trusted key'));
+  });
+
+  test.each([
+    ['the Cortex key alone signed', [handover({ ...stolen, cortex: keys.cortex }, stolen)]],
+    ['the AEGIS key alone signed', [handover({ ...stolen, aegis: keys.aegis }, stolen)]],
+    ['was signed for other keys', [{ ...lineage[0], keys: handover(keys, stolen).keys }]],
+    ['was signed for another cell', [handover(keys, stolen, 1, 'other')]],
+    ['was signed for another place', [handover(keys, stolen, 2)]],
+    ['replaced keys signed', [lineage[0], handover(keys, stolen, 2)]],
+  ])('is refused with a handover that %s', (_, forged) => {
+    checkPermit(under(third, lineage), trust);
+    const refused = refusal('signature', 'not signed by both');
+    expect(() => checkPermit(under(stolen, forged), trust)).toThrow(refused);
+    expect(() => parseTrust({ ...trust, lineage: forged })).toThrow(refused);
+  });
+
+  test('cannot hand both slots to one key', () => {
+    const one = pair('31', '31');
+    expect(() => checkPermit(under(one, [handover(keys, one)]), trust)).toThrow('both slots');
+  });
+
+  test("cannot branch off the trust file's, even to rejoin it", () => {
+    const branch = [handover(keys, stolen), handover(stolen, third, 2)];
+    for (const branched of [under(stolen, branch.slice(0, 1)), under(third, branch)]) {
+      expect(checkPermit(branched, trust).retired).toBe(false);
+      expect(() => checkPermit(branched, { ...trust, lineage })).toThrow(
+        refusal('signature', 'departs'),
+      );
+    }
+  });
+
+  test('of more than 1,000 handovers is refused unread', () => {
+    expect(() => checkPermit(under(second, Array(1001).fill(lineage[0])), trust)).toThrow(
+      refusal('structure', 'up to 1000'),
+    );
   });
 });

@@ -1,4 +1,4 @@
-import { BOUNDS, Refusal } from '@aegis/protocol';
+import { BOUNDS, callSubject, Refusal } from '@aegis/protocol';
 import { expect, test } from 'vitest';
 import { memoryBus } from '../testing/index.ts';
 import { fitInMessage } from './index.ts';
@@ -6,10 +6,9 @@ import { fitInMessage } from './index.ts';
 test('a refusal reaches the caller whole; a fault or silence only says to retry', async () => {
   const bus = memoryBus();
   const refusal = new Refusal('overloaded', 'busy', { retry_after_ms: 5 });
-  bus.serve('refuses', () => Promise.reject(refusal));
-  bus.serve('fails', () => Promise.reject(new Error('a private detail')));
-  const failureOf = (subject: string) =>
-    bus.call('custody', subject, {}, 1000).catch(({ body }) => body);
+  bus.serve(callSubject('custody', 'refuses'), () => Promise.reject(refusal));
+  bus.serve(callSubject('custody', 'fails'), () => Promise.reject(new Error('a private detail')));
+  const failureOf = (call: string) => bus.call('custody', call, {}, 1000).catch(({ body }) => body);
   expect(await failureOf('refuses')).toEqual(refusal.body);
   expect(await failureOf('fails')).toMatchObject({
     code: 'unavailable',

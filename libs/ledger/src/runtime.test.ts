@@ -96,7 +96,7 @@ test('its time does not fall with the clock, nor below its last block after a re
 
 test("it refuses to run with a key that is not the service's", () => {
   const { service, written } = startScribe(['note'], { key: new TestCell().key('custody') });
-  expect(() => service.run()).toThrow(/does not name this key as that of custody/);
+  expect(() => service.run()).toThrow(/names a key for custody that this service does not have/);
   expect(written()).toEqual([]);
 });
 

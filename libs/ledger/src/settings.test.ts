@@ -8,6 +8,7 @@ const SETTINGS = {
   trust_file: 'trust.json',
   key_file: 'key.pem',
   data_dir: 'index',
+  shelf_dir: 'shelf',
   nats: { servers: ['nats://127.0.0.1:4222'], creds_file: 'nats.creds' },
   ops: { host: '127.0.0.1', port: 0 },
 };

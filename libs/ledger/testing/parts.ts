@@ -18,6 +18,7 @@ export function runtimeParts(
   return {
     trust: cell.trust,
     key: cell.key(name),
+    shelf: new Map(),
     store: Object.assign(new MemoryStore(), { snapshot: nothing, close: nothing }),
     log: silentLog,
     metrics: new Metrics(),

@@ -11,7 +11,7 @@ export class Scribe implements Decider {
 
   *decide(): Iterable<Draft> {
     for (const reason of this.notes.slice(this.readBack.length)) {
-      yield { type: 'lease.refused', payload: { releases: ['none'], reason } };
+      yield { type: 'lease.refused', payload: { releases: ['0'.repeat(32)], reason } };
     }
   }
 }

@@ -67,7 +67,7 @@ describe('state', () => {
       payload: { ...created, writers: {}, resources: { 'dev/web': 1 } },
     });
     expect(cell.view.state.get('dev/web')).toBeUndefined();
-    expect(cell.view.writerKey('capture')).toBe(cell.key('capture').publicKey);
+    expect(cell.view.roster.keyOf('capture')).toBe(cell.key('capture').publicKey);
   });
 
   test('follows a key that moves between names in either order', () => {

@@ -15,6 +15,7 @@ import {
   CONFIGURE_ACTION,
   holderProof,
   tally,
+  termsOf,
   type Ending,
   type Opinion,
   type Outcome,
@@ -120,7 +121,7 @@ export class TestCell extends TestLedger {
   }
 
   attest(asked: Asked, altered: Partial<Payload<'release.attested'>> = {}): void {
-    const payload = { ...this.signed(asked), ...altered };
+    const payload = { ...this.signed(asked, 'signer-cortex'), ...altered };
     this.write('signer-cortex', { type: 'release.attested', payload });
   }
 
@@ -129,7 +130,7 @@ export class TestCell extends TestLedger {
     const open = this.view.open.get(asked.release);
     const next = this.view.state.versions.revision + 1;
     const revision = open && changesState(open.request) ? next : undefined;
-    const payload = { ...this.signed(asked), revision, ...altered };
+    const payload = { ...this.signed(asked, 'signer-aegis'), revision, ...altered };
     this.write('signer-aegis', { type: 'release.permitted', payload });
   }
 
@@ -167,8 +168,11 @@ export class TestCell extends TestLedger {
     return this.ending(asked)?.outcome ?? 'pending';
   }
 
-  private signed(asked: Asked): Payload<'release.attested'> {
+  private signed(asked: Asked, signer: string): Payload<'release.attested'> {
     const { config } = this.view.state.versions;
-    return { ...about(asked), config, expires_ms: this.clock.nowMs() + PERMIT_MS };
+    const open = this.view.open.get(asked.release);
+    const terms = open && termsOf(this.view, open, this.key(signer));
+    if (typeof terms === 'string') throw new Error(terms);
+    return { ...about(asked), ...terms, config, expires_ms: this.clock.nowMs() + PERMIT_MS };
   }
 }

@@ -6,14 +6,14 @@ import { tempDir, TestService } from '../../../libs/ledger/testing/index.ts';
 import { Counter } from './counter.ts';
 import { Custody } from './custody.ts';
 import { SecretStore } from './secret-store.ts';
-import { Tokens } from './tokens.ts';
+import { mintToken } from './tokens.ts';
 
 function startCustody(cell = new TestCell(), dir = tempDir()) {
-  const secrets = new SecretStore(dir, cell.key('custody'));
+  let secrets!: SecretStore;
   const service = new TestService(
     cell,
     { name: 'custody' },
-    ({ cell, parts }) => new Custody(cell, parts.store, secrets, parts.clock),
+    (runtime) => new Custody(runtime, (secrets = new SecretStore(dir, runtime.keys))),
   );
   const counter = new Counter(service.runtime, service.decider, secrets);
   const channel = (name: string) =>
@@ -74,7 +74,9 @@ describe('a lease', () => {
     sign(cell, asked);
     expect(await collect(asked)).toMatchObject({ status: 'ended', value: undefined });
     expect(cell.events('lease.granted')).toEqual([]);
-    expect(counter.check(new Tokens(cell.key('custody')).mint(asked.release))).toEqual({
+    expect(
+      counter.check(mintToken(cell.key('custody'), asked.release, cell.clock.nowMs())),
+    ).toEqual({
       active: false,
     });
   });
@@ -148,9 +150,10 @@ describe('a lease', () => {
 
 describe('a token', () => {
   test('is active only as minted', async () => {
-    const { counter, collect, permitted } = startCustody();
+    const { cell, counter, collect, permitted } = startCustody();
     const [asked, other] = [permitted(), permitted()];
     const { value } = await collect(asked);
+    expect(value).toBe(mintToken(cell.key('custody'), asked.release, cell.clock.nowMs()));
     expect(counter.check(value)).toMatchObject({
       active: true,
       agent: 'demo',
@@ -160,7 +163,8 @@ describe('a token', () => {
       '',
       `${value}\n`,
       value.replace(asked.release, other.release),
-      new Tokens(new TestCell().key('custody')).mint(asked.release),
+      mintToken(new TestCell().key('custody'), asked.release, cell.clock.nowMs()),
+      mintToken(cell.key('custody'), asked.release, cell.clock.nowMs() - 1),
     ]) {
       expect(counter.check(token)).toEqual({ active: false });
     }
@@ -183,7 +187,7 @@ describe('a token', () => {
     cell.clock.setBack(30_000);
     const rebuilt = startCustody(cell);
     expect(await rebuilt.collect(asked)).toMatchObject({ status: 'ended', value: undefined });
-    expect(rebuilt.service.decider.leases.size).toBe(0);
+    expect(rebuilt.service.decider.leases.live.size).toBe(0);
   });
 });
 
@@ -201,7 +205,9 @@ describe('a stored secret', () => {
     define(first);
     const early = permitted('stored');
     expect((await collect(early)).value).toBe('first');
-    expect(counter.check(new Tokens(cell.key('custody')).mint(early.release))).toEqual({
+    expect(
+      counter.check(mintToken(cell.key('custody'), early.release, cell.clock.nowMs())),
+    ).toEqual({
       active: false,
     });
 

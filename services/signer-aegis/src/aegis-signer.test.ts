@@ -8,7 +8,7 @@ function startSigner(cell = new TestCell()) {
   const signer = new TestService(
     cell,
     { name: 'signer-aegis', follows: 'all', indexed: true },
-    ({ cell, parts }) => new AegisSigner(cell, parts.store, parts.key),
+    (runtime) => new AegisSigner(runtime),
   );
   /** A release that lacks only this signer. */
   const ready = (fields?: ReleaseFields) => {

@@ -8,7 +8,7 @@ function startSigner() {
   const signer = new TestService(
     cell,
     { name: 'signer-cortex', follows: 'all', indexed: true },
-    ({ cell }) => new CortexSigner(cell),
+    (runtime) => new CortexSigner(runtime),
   );
   const attestations = () => {
     signer.run();
