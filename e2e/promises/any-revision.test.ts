@@ -115,7 +115,7 @@ class World {
     if (how === 'removal') {
       const resource = `aegis/agents/${agent}`;
       this.ask({ as: 'admin', action: 'configure', resource, changes: [{ delete: resource }] });
-      delete this.configuration[resource];
+      this.configuration[resource] = undefined;
       this.states.push(this.states.at(-1));
     } else {
       const id = how === 'key' ? this.gate.key(agent).publicKey : agent;

@@ -37,7 +37,7 @@ const lines = decodeUtf8(bytes).split('\n');
 const joined = (...parts: unknown[]) => encodeUtf8(parts.join('\n'));
 
 /** The block as a writer that holds the key, but breaks the format, would send it. */
-function resigned(change: (certificate: any) => unknown, eventLines = lines.slice(2)) {
+function resigned(change: (certificate) => unknown, eventLines = lines.slice(2)) {
   const certificate = structuredClone(block.certificate);
   change(certificate);
   const text = canonicalJson(certificate);

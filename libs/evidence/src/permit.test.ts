@@ -36,7 +36,7 @@ const trust: Trust = {
 const request = '{"kind":"release", "idempotency_key":"k","action":"deploy","resource":"dev/web"}';
 const release = releaseId('cell', 'demo', 'k');
 
-function proof(slot: 'cortex' | 'aegis', change: any = {}) {
+function proof(slot: 'cortex' | 'aegis', change = {}) {
   const chain = {
     chain_id: 'cell',
     agent_id: `signer-${slot}`,
@@ -151,12 +151,12 @@ describe.each(['cortex', 'aegis'] as const)('the %s proof', (slot) => {
 });
 
 test('any change to any part is refused, with the honest certificates remembered', () => {
-  const places = (value: any, path: string[]): string[][] =>
+  const places = (value, path: string[]): string[][] =>
     Object.keys(typeof value === 'object' ? value : {}).flatMap((key) => [
       [...path, key],
       ...places(value[key], [...path, key]),
     ]);
-  const nudge = (value: any, at: number) => {
+  const nudge = (value, at: number) => {
     if (typeof value === 'number') return value + 1 + (at % 3);
     if (typeof value === 'object')
       return Array.isArray(value) ? [...value, value[0]] : { ...value, extra: at };
@@ -164,11 +164,9 @@ test('any change to any part is refused, with the honest certificates remembered
     return value.slice(0, place) + (value[place] === '1' ? '2' : '1') + value.slice(place + 1);
   };
   const edit = fc.oneof(
-    fc.nat().map((at) => (parent: any, key: string) => (parent[key] = nudge(parent[key], at))),
-    fc
-      .jsonValue({ maxDepth: 1 })
-      .map((value) => (parent: any, key: string) => (parent[key] = value)),
-    fc.constant((parent: any, key: string) => delete parent[key]),
+    fc.nat().map((at) => (parent, key: string) => (parent[key] = nudge(parent[key], at))),
+    fc.jsonValue({ maxDepth: 1 }).map((value) => (parent, key: string) => (parent[key] = value)),
+    fc.constant((parent, key: string) => Reflect.deleteProperty(parent, key)),
   );
   const text = JSON.stringify(permit);
   const refused = fc.property(fc.constantFrom(...places(permit, [])), edit, (path, apply) => {
