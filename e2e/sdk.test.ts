@@ -17,6 +17,7 @@ import {
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { eventually, runExampleOf, TestCell, times } from './support/cell.ts';
 import { readLedger } from './support/ledger.ts';
+import { releaseRequest } from './support/plain-client.ts';
 import { plainClientOf } from './support/wire.ts';
 
 const POLICY = `
@@ -579,13 +580,26 @@ describe('for whoever runs the cell', () => {
     return fetch(`http://${host}:${port}${path}`);
   }
 
+  // The watchdog writes only when something goes wrong, so let a tether lapse.
+  beforeAll(async () => {
+    const client = plainClientOf(cell, 'demo');
+    const { tether } = await client.ask({ kind: 'tether', ttl_ms: 1000 });
+    await eventually(async () =>
+      expect((await client.ask(releaseRequest('dev/lapsed', { tether }))).reasons.join()).toMatch(
+        /severed/,
+      ),
+    );
+  });
+
   test.each(SERVICES)('%s serves health and metrics, and logs JSON', async (service) => {
     for (const path of ['/healthz', '/readyz']) {
       expect(await (await get(service, path)).json()).toMatchObject({ ready: true });
     }
     const metrics = await (await get(service, '/metrics')).text();
     expect(metrics).toMatch(/^aegis_ready 1$/m);
-    expect(metrics).toMatch(/^aegis_events_written_total [1-9]/m);
+    // The rollback service only plans.
+    const [, written] = /^aegis_events_written_total (\d+)$/m.exec(metrics);
+    expect(Number(written) > 0).toBe(service !== 'rollback');
     expect(metrics).toMatch(/^aegis_skipped_total 0$/m);
     for (const line of readFileSync(cell.paths.logFile(service), 'utf8').trimEnd().split('\n')) {
       const { level, time, msg, ...rest } = JSON.parse(line);

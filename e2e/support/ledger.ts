@@ -34,7 +34,7 @@ export async function readLedger(cell: TestCell): Promise<LedgerCopy> {
   );
   const decisions: LedgerCopy['decisions'] = (type) =>
     events(type).flatMap((payload) =>
-      payload.releases.map((ref) => ({ ...payload, release: ref.slice(0, ref.indexOf(':')) })),
+      payload.releases.map((ref) => ({ ...payload, release: ref.replace(/:.*/, '') })),
     );
   const text = Buffer.concat(messages.map(({ bytes }) => bytes)).toString();
   return { text, decisions, requests };
