@@ -91,6 +91,16 @@ export class TestCell {
     return pid;
   }
 
+  /** Runs a task while one of this cell's processes is suspended. */
+  async whilePaused<T>(name: string, task: () => T | Promise<T>): Promise<T> {
+    const pid = await this.signal(name, 'SIGSTOP');
+    try {
+      return await task();
+    } finally {
+      process.kill(pid, 'SIGCONT');
+    }
+  }
+
   /** Waits until every service is ready, and none is the process `gonePid`. */
   untilReady(gonePid?: number): Promise<void> {
     return eventually(async () => {
