@@ -1,5 +1,5 @@
 import { randomHex, releaseId } from '@aegis/evidence';
-import type { AegisClient, ReleaseOptions, ReleaseResult } from '@aegis/sdk';
+import type { AegisClient, ReleaseOptions, ReleaseResult, WaitOptions } from '@aegis/sdk';
 import type { Context } from './context.ts';
 import { CliError, EXIT, type ExitCode } from './errors.ts';
 import { writeOutput } from './files.ts';
@@ -7,7 +7,7 @@ import { printProgress, type Result } from './terminal/output.ts';
 import type { Line } from './terminal/text.ts';
 import { exitCodeOf, nextSteps, outcomeLines, releaseJson } from './views/outcome.ts';
 
-const QUIET_WAIT_MS = 1000;
+export const QUIET_WAIT_MS = 1000;
 
 export interface WaitFlags {
   /** In seconds. */
@@ -16,18 +16,45 @@ export interface WaitFlags {
 
 /** Asks the gate. Without a wait, or with 0, the services still get their time; people get none. */
 export function ask(
-  { suggest }: Context,
+  context: Context,
   client: AegisClient,
   options: ReleaseOptions,
-  { wait }: WaitFlags,
+  flags: WaitFlags,
 ): Promise<ReleaseResult> {
-  if (!wait) return client.ask(options);
-  // An approver needs the id while this process is still waiting.
+  if (!flags.wait) return client.ask(options);
   const { idempotencyKey = randomHex(16) } = options;
-  const id = releaseId(client.trust.cell, client.agent, idempotencyKey);
   return announcingWait(
-    client.ask({ ...options, idempotencyKey, waitMs: wait * 1000 }),
-    `Waiting up to ${wait} s. To see for what: ${suggest(`show ${id}`)}`,
+    client.ask({ ...options, idempotencyKey, ...waitOf(flags) }),
+    waitNotice(context, client, idempotencyKey, flags.wait),
+  );
+}
+
+export function waitOf({ wait }: WaitFlags): WaitOptions {
+  return { waitMs: wait ? wait * 1000 : undefined };
+}
+
+/** An approver needs the id while this process is still waiting. */
+export function waitNotice(
+  { suggest }: Context,
+  client: AegisClient,
+  idempotencyKey: string,
+  seconds: number,
+): string {
+  const id = releaseId(client.trust.cell, client.agent, idempotencyKey);
+  return `Waiting up to ${seconds} s. To see for what: ${suggest(`show ${id}`)}`;
+}
+
+/** As `ask`, for a release that the SDK puts together. */
+export function askFor<T>(
+  { suggest }: Context,
+  flags: WaitFlags,
+  send: (options: WaitOptions) => Promise<T>,
+): Promise<T> {
+  const answer = send(waitOf(flags));
+  if (!flags.wait) return answer;
+  return announcingWait(
+    answer,
+    `Waiting up to ${flags.wait} s. To see for what: ${suggest('pending')}`,
   );
 }
 
@@ -73,7 +100,11 @@ function exitCodeWithCredential(release: ReleaseResult): ExitCode {
   return lease?.status === 'pending' ? EXIT.pending : EXIT.denied;
 }
 
-function savePermit({ suggest }: Context, { id, permit }: ReleaseResult, file: string): void {
+export function savePermit(
+  { suggest }: Context,
+  { id, permit }: ReleaseResult,
+  file: string,
+): void {
   try {
     writeOutput(file, `${JSON.stringify(permit, null, 2)}\n`);
   } catch (error) {

@@ -10,6 +10,8 @@ export const EXIT = {
   unavailable: 4,
   /** EX_SOFTWARE in sysexits.h, so that no script takes a fault of ours for a decision. */
   internal: 70,
+  /** For `exec`, whose other codes are its command's. */
+  neverRan: 125,
 } as const;
 
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];

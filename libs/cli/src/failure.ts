@@ -82,7 +82,7 @@ export function failureResult(error: unknown, context: Context): Result {
   const [exitCode, advise] = FAILURES[code];
   const { hint = advise(context), lines = [], fields } = extras;
   return {
-    exitCode,
+    exitCode: context.command === 'exec' ? EXIT.neverRan : exitCode,
     json: { error: { code, message, hint }, ...fields },
     text: [[styled('red', 'error: '), message], ...lines, hint],
   };

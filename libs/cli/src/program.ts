@@ -4,7 +4,10 @@ import { CliError } from './errors.ts';
 import { printFailure, printResult } from './terminal/output.ts';
 import { defineCellCommands } from './usage/cell.ts';
 import { defineConfigurationCommands } from './usage/configuration.ts';
+import { defineControlCommands } from './usage/controls.ts';
 import { defineEvidenceCommands } from './usage/evidence.ts';
+import { defineHistoryCommands } from './usage/history.ts';
+import { defineKeyCommands } from './usage/keys.ts';
 import { defineReleaseCommands } from './usage/releases.ts';
 import { nonEmpty } from './usage/values.ts';
 
@@ -58,6 +61,9 @@ function createProgram(keepHelp: (text: string) => void): Command {
     .addHelpText('after', EPILOGUE);
   defineCellCommands(program.commandsGroup('The cell:'));
   defineReleaseCommands(program.commandsGroup('Releases:'));
+  defineControlCommands(program.commandsGroup('Stopping:'));
+  defineHistoryCommands(program.commandsGroup('State and rollback:'));
+  defineKeyCommands(program.commandsGroup('Keys and recovery:'));
   defineEvidenceCommands(program.commandsGroup('Evidence, offline:'));
   defineConfigurationCommands(program.commandsGroup('Configuration, changed through the gate:'));
   return program.commandsGroup('Help:').helpCommand('help [command]', 'show help for a command');

@@ -14,6 +14,7 @@ import { readConfidential, readText } from '../input.ts';
 import type { Result } from '../terminal/output.ts';
 import { headings, table } from '../terminal/text.ts';
 import { formatDuration } from '../terminal/units.ts';
+import { NO_RECALL } from '../views/leases.ts';
 
 /** A secret is one kind of credential. */
 type Noun = 'secret' | 'credential';
@@ -24,10 +25,6 @@ interface Flags extends WaitFlags {
 }
 
 const DEFAULT_TTL_MS = 300_000;
-const NO_RECALL = [
-  'A stored secret cannot be recalled from those who have leased it, even when the lease ends.',
-  'To shut them out, change the secret where it is used.',
-];
 
 export function putSecret(context: Context, name: string, flags: Flags): Promise<Result> {
   checkName(name);

@@ -44,7 +44,7 @@ export async function apply(
   });
 }
 
-async function readPolicy(file: string): Promise<string> {
+export async function readPolicy(file: string): Promise<string> {
   // A new version voids open votes, so an editor's line endings must not make one.
   const source = (await readText(file)).replace(/\r\n?/g, '\n');
   try {

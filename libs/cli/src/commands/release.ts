@@ -1,6 +1,5 @@
 import { basename } from 'node:path';
 import type { JsonObject } from '@aegis/evidence';
-import { resourceNameProblem } from '@aegis/policy';
 import { BOUNDS } from '@aegis/protocol';
 import { UnavailableError, type Attachments, type ReleaseOptions } from '@aegis/sdk';
 import { ask, deliver, type WaitFlags } from '../asking.ts';
@@ -9,6 +8,7 @@ import { shellWord, type Context } from '../context.ts';
 import { CliError } from '../errors.ts';
 import { checkWritable } from '../files.ts';
 import { readBytes, readJsonFlag, STDIN } from '../input.ts';
+import { checkResource } from '../scope.ts';
 import type { Result } from '../terminal/output.ts';
 import { subjectLine } from '../views/request.ts';
 
@@ -40,14 +40,13 @@ export async function release(
   });
 }
 
-async function releaseOptions(
+export async function releaseOptions(
   action: string,
   resource: string,
   flags: ReleaseFlags,
 ): Promise<ReleaseOptions> {
   const { params, set, attach = [] } = flags;
-  const problem = resourceNameProblem(resource);
-  if (problem) throw new CliError('usage', problem);
+  checkResource(resource);
   const stdinUses = [params === `@${STDIN}`, set === `@${STDIN}`, attach.includes(STDIN)];
   if (stdinUses.filter(Boolean).length > 1) {
     throw new CliError('usage', 'only one flag can read stdin');
@@ -87,7 +86,7 @@ async function readAttachments(files: string[]): Promise<Attachments> {
   return Object.fromEntries(contents);
 }
 
-function explainRetry(error: unknown): never {
+export function explainRetry(error: unknown): never {
   if (!(error instanceof UnavailableError) || error.idempotencyKey === undefined) throw error;
   const { code, message, idempotencyKey } = error;
   throw new CliError(code, message, {

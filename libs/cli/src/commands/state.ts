@@ -1,20 +1,25 @@
+import type { AegisClient } from '@aegis/sdk';
 import { withClient } from '../connection.ts';
 import type { Context } from '../context.ts';
-import type { Result } from '../terminal/output.ts';
+import { CliError } from '../errors.ts';
+import { optionalPoint } from '../points.ts';
+import { printJsonLine, type Result } from '../terminal/output.ts';
 import { indent, jsonLines, styled } from '../terminal/text.ts';
 import { countOf } from '../terminal/units.ts';
 
 interface Flags {
-  at?: number;
+  at?: string;
   prefix?: string;
+  watch?: true;
+  after?: number;
 }
 
-export async function state(context: Context, flags: Flags): Promise<Result> {
-  // Prefixes match whole segments, so `prod/` can only mean `prod`.
-  const prefix = flags.prefix?.replace(/\/$/, '');
-  const found = await withClient(context, (client) =>
-    client.state({ prefix, at: flags.at === undefined ? undefined : { revision: flags.at } }),
-  );
+export async function state(context: Context, flags: Flags): Promise<Result | undefined> {
+  if (flags.watch) return withClient(context, (client) => watch(client, flags));
+  if (flags.after !== undefined) throw new CliError('usage', '--after needs --watch');
+  const { prefix } = flags;
+  const at = optionalPoint(flags.at);
+  const found = await withClient(context, (client) => client.state({ prefix, at }));
   const { revision, resources, hash } = found;
   const names = Object.keys(resources).sort();
   const scope = prefix === undefined ? '' : ` under ${prefix}`;
@@ -26,4 +31,10 @@ export async function state(context: Context, flags: Flags): Promise<Result> {
       ...names.flatMap((name) => ['', styled('bold', name), ...indent(jsonLines(resources[name]))]),
     ],
   };
+}
+
+async function watch(client: AegisClient, { after, prefix }: Flags): Promise<undefined> {
+  for await (const update of client.watchState({ after, prefix })) {
+    if (!(await printJsonLine(update))) break;
+  }
 }

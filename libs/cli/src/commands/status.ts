@@ -12,15 +12,18 @@ export async function status({ dir, suggest }: Context): Promise<Result> {
       fields: { running: false, services: [] },
     });
   }
-  const { url, services, revision } = cell;
+  const { url, services, revision, frozen } = cell;
   const ready = services.every((service) => service.ready);
   return {
-    json: { running: true, ready, console_url: url, services, revision },
+    json: { running: true, ready, console_url: url, services, revision, frozen },
     text: [
       [
         ready ? styled('green', '✓ ') : styled('yellow', '… '),
         `The cell at ${url} is ${ready ? 'ready' : 'not ready'}, at revision ${revision}.`,
       ],
+      ...(frozen
+        ? [[styled('yellow', 'A freeze is in force. '), `To see it: ${suggest('controls')}`]]
+        : []),
       '',
       ...indent(table([headings('SERVICE', 'PID', 'RESTARTS', 'STATE'), ...services.map(row)])),
     ],

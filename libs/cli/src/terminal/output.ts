@@ -1,4 +1,4 @@
-import { EXIT, type ExitCode } from '../errors.ts';
+import { EXIT } from '../errors.ts';
 import { renderLines, styled, visible, type Line } from './text.ts';
 
 /** What a command has to say, in both forms. */
@@ -7,11 +7,12 @@ export interface Result {
   text: Line[];
   /** Written as it is in place of `text` when stdout is a file or a pipe. */
   verbatim?: string;
-  exitCode?: ExitCode;
+  exitCode?: number;
 }
 
 // Read here rather than by the parser, since it also governs how a failure to parse is printed.
-const wantsJson = process.argv.find((word) => word === '--json' || word === '--') === '--json';
+export const wantsJson =
+  process.argv.find((word) => word === '--json' || word === '--') === '--json';
 
 /** The process is left to end by itself, so that a slow reader still gets all of the output. */
 export function printResult({ json, text, verbatim, exitCode = EXIT.done }: Result): void {
@@ -28,7 +29,19 @@ export function printFailure({ json, text, exitCode }: Result): void {
 }
 
 export function printProgress(message: string): void {
-  writeLines(process.stderr, [styled('dim', message)]);
+  printAside([styled('dim', message)]);
+}
+
+/** For a person, where stdout is taken or the command has yet to end. */
+export function printAside(lines: Line[]): void {
+  writeLines(process.stderr, lines);
+}
+
+/** Prints one value of a stream, and resolves with whether anyone still reads it. */
+export function printJsonLine(value: unknown): Promise<boolean> {
+  return new Promise((resolve) => {
+    process.stdout.write(`${visible(JSON.stringify(value))}\n`, (error) => resolve(!error));
+  });
 }
 
 /** A reader that has left, as `head` does, is no failure. A full disk is. */

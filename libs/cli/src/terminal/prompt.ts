@@ -1,5 +1,17 @@
 import { createInterface } from 'node:readline';
 
+/** Only `y` or `yes` agrees. */
+export function confirm(question: string): Promise<boolean> {
+  const reader = createInterface({ input: process.stdin, output: process.stderr });
+  return new Promise((resolve) => {
+    reader.once('close', () => resolve(false));
+    reader.question(`${question} [y/N] `, (answer) => {
+      resolve(/^y(es)?$/i.test(answer.trim()));
+      reader.close();
+    });
+  });
+}
+
 /** Reads one line from the terminal without showing it. Ctrl-C and Ctrl-D give an empty one. */
 export function promptHidden(prompt: string): Promise<string> {
   // With a terminal and no output, readline turns the echo off and draws nothing itself.

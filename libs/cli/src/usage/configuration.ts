@@ -107,6 +107,14 @@ function defineSecrets(secret: Command): void {
     load: async () => (await import('../commands/credentials.ts')).list.bind(null, 'secret'),
   });
 
+  define(secret, 'holders', {
+    summary: 'list who has ever leased a secret',
+    details: 'A stored secret cannot be recalled, so each of them may still have it.',
+    as: 'admin',
+    examples: ['aegis secret holders db-password'],
+    load: async () => (await import('../commands/leases.ts')).holders,
+  }).argument('<name>', "the secret's name");
+
   defineRemoval(secret, 'secret', 'db-password');
 }
 

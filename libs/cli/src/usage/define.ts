@@ -1,10 +1,10 @@
 import { Option, type Command } from 'commander';
 import { contextOf, type Context } from '../context.ts';
 import { printResult, type Result } from '../terminal/output.ts';
-import { nonEmpty, seconds } from './values.ts';
+import { nonEmpty, prefix, seconds } from './values.ts';
 
-/** Gets the context, then the command's arguments in order, then its options. */
-type Handler = (context: Context, ...input: never[]) => Result | Promise<Result>;
+/** Gets the context, then the command's arguments in order, then its options. A stream has no result. */
+type Handler = (context: Context, ...input: never[]) => Result | Promise<Result | undefined>;
 
 export interface Definition {
   summary: string;
@@ -32,7 +32,8 @@ export function define(parent: Command, name: string, definition: Definition): C
   return command.action(async () => {
     const handler = await load();
     const input = [...(command.processedArgs as unknown[]), command.opts()] as never[];
-    printResult(await handler(contextOf(command, as), ...input));
+    const result = await handler(contextOf(command, as), ...input);
+    if (result) printResult(result);
   });
 }
 
@@ -53,6 +54,10 @@ export function waitOption(description = 'wait this long for people to decide'):
 
 export function permitOption(): Option {
   return new Option('--permit <file>', 'save the permit, if there is one').argParser(nonEmpty);
+}
+
+export function prefixOption(name: string, description: string): Option {
+  return new Option(`${name} <prefix>`, description).argParser(prefix);
 }
 
 function sentence(summary: string): string {

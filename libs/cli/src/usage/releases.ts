@@ -1,6 +1,13 @@
 import { Argument, Option, type Command } from 'commander';
 import { define, permitOption, waitOption } from './define.ts';
-import { attachmentHash, nonEmpty, releaseId, revision } from './values.ts';
+import {
+  attachmentHash,
+  nonEmpty,
+  releaseId,
+  revision,
+  tetherSeconds,
+  variableName,
+} from './values.ts';
 
 const ID = '9f2c41d07be35a6c8d104e7f52b9a3c6';
 
@@ -12,7 +19,7 @@ export function defineReleaseCommands(program: Command): void {
 }
 
 function defineAsking(program: Command): void {
-  define(program, 'release', {
+  const release = define(program, 'release', {
     summary: 'ask the gate to do an action on a resource',
     details:
       'Exits with 0 if permitted, 1 if denied, expired or cancelled, and 3 while pending. In place of JSON, @FILE reads a file and @- reads stdin.',
@@ -23,18 +30,28 @@ function defineAsking(program: Command): void {
       'aegis release deploy prod/web --params @plan.json --wait 600 --permit permit.json',
     ],
     load: async () => (await import('../commands/release.ts')).release,
-  })
-    .argument('<action>', 'what to do, such as deploy')
-    .argument('<resource>', 'what to do it to, such as dev/web')
-    .option('--params <json>', 'details for the policy and the approvers, as an object')
-    .option('--set <json>', "the resource's new document")
-    .addOption(new Option('--delete', "delete the resource's document").conflicts('set'))
-    .option('--if-revision <n>', 'deny it if the resource has changed since then', revision)
-    .option('--key <key>', 'an idempotency key: a repeat gets the first outcome', nonEmpty)
-    .addOption(waitOption())
-    .addOption(permitOption())
-    .option('--credential <name>', 'lease this credential, and print it', nonEmpty)
-    .option('--attach <file...>', 'attach files; the ledger keeps only their hashes');
+  });
+  takeRequest(release).option(
+    '--credential <name>',
+    'lease this credential, and print it',
+    nonEmpty,
+  );
+
+  const exec = define(program, 'exec', {
+    summary: 'run a command under a tethered lease',
+    details:
+      "Stops the command's whole process group when the lease is lost. Exits with the command's code, or with 125 if it never ran. A repeated --key does not run it again.",
+    as: 'demo',
+    examples: [
+      'aegis exec migrate dev/db --credential demo-token --env TOKEN -- ./migrate.sh --all',
+    ],
+    load: async () => (await import('../commands/exec.ts')).exec,
+  });
+  takeRequest(exec)
+    .argument('<cmd...>', 'the command and its arguments, after --')
+    .requiredOption('--credential <name>', 'the credential to lease', nonEmpty)
+    .requiredOption('--env <var>', 'the variable in which the command gets it', variableName)
+    .option('--tether <seconds>', 'how long it may be silent (default: 20)', tetherSeconds);
 
   define(program, 'report', {
     summary: 'say how a permitted action went',
@@ -103,15 +120,6 @@ function defineDeciding(program: Command): void {
 }
 
 function defineReading(program: Command): void {
-  define(program, 'state', {
-    summary: "show each resource's last permitted document",
-    as: 'admin',
-    examples: ['aegis state', 'aegis state --at 12 --prefix prod --json'],
-    load: async () => (await import('../commands/state.ts')).state,
-  })
-    .option('--at <revision>', 'as it was at this revision', revision)
-    .option('--prefix <prefix>', 'only resources at or under this name', nonEmpty);
-
   define(program, 'attachment', {
     summary: 'save an attachment of a release',
     as: 'admin',
@@ -120,6 +128,20 @@ function defineReading(program: Command): void {
   })
     .argument('<hash>', 'as "aegis show" lists it', attachmentHash)
     .requiredOption('-o, --output <file>', 'where to save it', nonEmpty);
+}
+
+function takeRequest(command: Command): Command {
+  return command
+    .argument('<action>', 'what to do, such as deploy')
+    .argument('<resource>', 'what to do it to, such as dev/web')
+    .option('--params <json>', 'details for the policy and the approvers, as an object')
+    .option('--set <json>', "the resource's new document")
+    .addOption(new Option('--delete', "delete the resource's document").conflicts('set'))
+    .option('--if-revision <n>', 'deny it if the resource has changed since then', revision)
+    .option('--key <key>', 'an idempotency key: a repeat gets the first outcome', nonEmpty)
+    .addOption(waitOption())
+    .addOption(permitOption())
+    .option('--attach <file...>', 'attach files; the ledger keeps only their hashes');
 }
 
 function idArgument(): Argument {

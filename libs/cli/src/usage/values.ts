@@ -10,6 +10,26 @@ export function filePrefix(text: string): string {
   return text;
 }
 
+/** Prefixes match whole segments, so `prod/` can only mean `prod`. */
+export function prefix(text: string): string {
+  return nonEmpty(text.replace(/\/$/, ''));
+}
+
+export function variableName(text: string): string {
+  expect(/^[A-Za-z_]\w*$/.test(text), "Give a variable's name, such as API_TOKEN.");
+  return text;
+}
+
+export function tetherSeconds(text: string): number {
+  const value = seconds(text);
+  expect(value >= 1 && value <= 3600, 'A tether allows 1 to 3600 seconds of silence.');
+  return value;
+}
+
+export function releaseIds(text: string, earlier: string[] = []): string[] {
+  return [...new Set([...earlier, releaseId(text)])];
+}
+
 export function seconds(text: string): number {
   expect(/^\d{1,9}(\.\d+)?$/.test(text), 'Give a number of seconds, such as 30.');
   return Number(text);

@@ -7,6 +7,7 @@ import type { Anchor, Verified } from './verifier.ts';
 
 /** The Cortex key's attestation, and the AEGIS key's permission. */
 const EVENTS_IN_A_PERMIT = 2;
+const EVIDENCE_ONLY = 'still valid evidence of what was permitted, but no longer good for acting.';
 
 export function verifyPermitFile(evidence: Json, anchor: Anchor): Verified {
   if (!('trust' in anchor)) {
@@ -15,7 +16,7 @@ export function verifyPermitFile(evidence: Json, anchor: Anchor): Verified {
     });
   }
   const permit = checkPermit(evidence, anchor.trust);
-  const { release, agent, permittedAt, expiresAtMs, revision } = permit;
+  const { release, agent, permittedAt, expiresAtMs, revision, retired } = permit;
   // Both signers have checked the request's shape.
   const request = permit.request as unknown as ReleaseRequest;
   const { action, resource } = request;
@@ -31,6 +32,7 @@ export function verifyPermitFile(evidence: Json, anchor: Anchor): Verified {
       permitted_at: permittedAt,
       expires_at,
       expired,
+      retired,
       revision,
     },
     summary: 'a permit signed by the Cortex key and the AEGIS key',
@@ -44,11 +46,11 @@ export function verifyPermitFile(evidence: Json, anchor: Anchor): Verified {
       ['permitted', formatTime(permittedAt)],
       [expired ? 'expired' : 'expires', formatDeadline(expires_at)],
     ],
-    remarks: expired
-      ? [
-          '',
-          'It has expired: still valid evidence of what was permitted, but no longer good for acting.',
-        ]
-      : [],
+    remarks: [
+      ...(expired ? ['', `It has expired: ${EVIDENCE_ONLY}`] : []),
+      ...(retired
+        ? ['', `It is signed with keys that have since been retired: ${EVIDENCE_ONLY}`]
+        : []),
+    ],
   };
 }

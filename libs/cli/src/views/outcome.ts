@@ -70,7 +70,14 @@ export function nextSteps({ suggest }: Context, release: ReleaseResult): Line[] 
   return ['', ...facts(steps)];
 }
 
-export function describeLease({ status, expires_at, reason }: LeaseAnswer): string {
+export function describeLease(lease: LeaseAnswer): string {
+  const wasGiven = lease.status !== 'pending' && lease.status !== 'refused';
+  const warning =
+    wasGiven && lease.recallable === false ? '; a stored secret cannot be recalled' : '';
+  return describeLeaseStatus(lease) + warning;
+}
+
+function describeLeaseStatus({ status, expires_at, reason }: LeaseAnswer): string {
   if (status === 'pending') return 'custody has not answered yet';
   if (status === 'active' && expires_at) return `active until ${formatDeadline(expires_at)}`;
   return reason ? `${status}: ${reason}` : status;

@@ -13,9 +13,11 @@ export function requestFacts(request: ReleaseRequest): Fact[] {
   const { params, changes = [], if_revision, credential, attachments = [] } = request;
   return [
     ['params', ...(params ? jsonLines(params) : [])],
+    ['operation', ...(request.operation ? jsonLines(request.operation) : [])],
     ...changes.map(changeFact),
     ['only if', if_revision === undefined ? undefined : `unchanged since revision ${if_revision}`],
     ['credential', credential],
+    ['tether', request.tether],
     ['attachments', ...table(attachments.map(({ name, hash }) => [name, hash]))],
   ];
 }

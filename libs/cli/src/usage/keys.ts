@@ -1,0 +1,34 @@
+import type { Command } from 'commander';
+import { define, waitOption } from './define.ts';
+import { nonEmpty } from './values.ts';
+
+export function defineKeyCommands(program: Command): void {
+  define(program, 'rotate', {
+    summary: "replace a service's key, without downtime",
+    details:
+      "Then brings trust.json in the cell's folder up to date. Where others must approve, use --wait, so that it can.",
+    as: 'admin',
+    examples: ['aegis rotate signer-aegis', 'aegis rotate custody --wait 600'],
+    load: async () => (await import('../commands/rotate.ts')).rotate,
+  })
+    .argument('<service>', 'as "aegis status" names it')
+    .addOption(waitOption());
+
+  define(program, 'recover', {
+    summary: 'give a new key to an operator who has lost one',
+    details:
+      "Needs the stopped cell's folder, and no key. Starts the cell in the background. An old key file is kept under another name.",
+    examples: ['aegis recover admin', 'aegis recover new-admin --policy mended.yaml'],
+    load: async () => (await import('../commands/recover.ts')).recover,
+  })
+    .argument('<operator>', "the operator's name; an unknown one is added")
+    .option('--policy <file>', 'a policy to put in force as well', nonEmpty);
+
+  define(program, 'restore', {
+    summary: 'accept a ledger that was put back from an older copy',
+    details:
+      'The cell must be stopped. It will start frozen, end every lease, and record again the revocations that the copy lacks.',
+    examples: ['aegis restore --yes'],
+    load: async () => (await import('../commands/recover.ts')).restore,
+  }).option('--yes', 'accept the loss of all that the copy lacks');
+}
