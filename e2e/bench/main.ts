@@ -1,13 +1,17 @@
-// Usage: npm run bench -- [SUITE…] [--json] [--seconds N] [--rounds N]
+// Usage: npm run bench -- [SUITE…] [--json] [--seconds N] [--rounds N] [--revisions N]
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { record } from './record.ts';
 import { release } from './release.ts';
+import { rollback } from './rollback.ts';
 import type { Suite } from './suite.ts';
+import { freeze, tether } from './tether.ts';
 
-const SUITES = new Map<string, Suite>(Object.entries({ release, record }));
+const SUITES = new Map<string, Suite>(
+  Object.entries({ release, record, tether, freeze, rollback }),
+);
 // Not the system's temporary folder, which may be in memory, where a sync costs nothing.
 const SCRATCH = fileURLToPath(new URL('../../.cache', import.meta.url));
 
@@ -17,13 +21,18 @@ const { values, positionals } = parseArgs({
     json: { type: 'boolean', default: false },
     seconds: { type: 'string', default: '10' },
     rounds: { type: 'string', default: '3' },
+    revisions: { type: 'string', default: '1000000' },
   },
 });
-const [seconds, rounds] = [Number(values.seconds), Number(values.rounds)];
-const names = positionals.length > 0 ? positionals : [...SUITES.keys()];
-if (!names.every((name) => SUITES.has(name)) || !(seconds > 0 && rounds >= 1)) {
+const [seconds, rounds, revisions] = [
+  Number(values.seconds),
+  Number(values.rounds),
+  Number(values.revisions),
+];
+const names = positionals.length > 0 ? positionals : ['release'];
+if (!names.every((name) => SUITES.has(name)) || !(seconds > 0 && rounds >= 1 && revisions >= 1)) {
   console.error(
-    `The suites are ${[...SUITES.keys()].join(', ')}; --seconds and --rounds take positive numbers.`,
+    `The suites are ${[...SUITES.keys()].join(', ')}; --seconds, --rounds and --revisions take positive numbers.`,
   );
   process.exit(2);
 }
@@ -38,6 +47,7 @@ for (const [name, suite] of SUITES) {
       dir,
       seconds,
       rounds,
+      revisions,
       progress: (line) => console.error(`${name}: ${line}`),
     });
   } finally {

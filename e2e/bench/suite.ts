@@ -3,6 +3,7 @@ export interface Settings {
   dir: string;
   seconds: number;
   rounds: number;
+  revisions: number;
   progress: (line: string) => void;
 }
 

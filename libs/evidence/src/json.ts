@@ -5,13 +5,44 @@ import { scanJson } from './json-scanner.ts';
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 
+// Longer text is scanned first, so that what is too deep is refused before it is built.
+const LONGEST_PLAIN_TEXT = 8192;
+
 // JSON.stringify escapes a surrogate only when it stands alone.
 const ESCAPED_SURROGATE = /(?<!\\)(?:\\\\)*\\ud[89a-f]/;
 
 /** Parses JSON, refusing any text that two parsers could read as different documents. */
 export function parseStrictJson(text: string, maxDepth = 64): Json {
+  const value = parseIfPlain(text, maxDepth);
+  if (value !== undefined) return value;
   scanJson(text, maxDepth);
   return JSON.parse(text) as Json;
+}
+
+/**
+ * Most text is just what JSON.stringify writes, which has no duplicate keys and no other spellings.
+ * The engine can tell that much faster than the scanner can; undefined leaves the verdict to the scanner.
+ */
+function parseIfPlain(text: string, maxDepth: number): Json | undefined {
+  if (text.length > LONGEST_PLAIN_TEXT) return undefined;
+  try {
+    const value = JSON.parse(text) as Json;
+    return isModest(value, maxDepth) && JSON.stringify(value) === text && !text.includes('\\ud')
+      ? value
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether it is within the depth, and holds no number beyond the safe integers. */
+function isModest(value: Json, depthLeft: number): boolean {
+  if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  if (typeof value !== 'object' || value === null) return true;
+  if (depthLeft === 0) return false;
+  if (Array.isArray(value)) return value.every((item) => isModest(item, depthLeft - 1));
+  for (const key in value) if (!isModest(value[key] as Json, depthLeft - 1)) return false;
+  return true;
 }
 
 /** The RFC 8785 (JCS) text of a value. Properties that are `undefined` are left out. */

@@ -105,6 +105,15 @@ export class Tether {
     await this.outboxes.requests.tell({ kind: 'untether', tether: this.id });
   }
 
+  /**
+   * Stops the heartbeats without telling the cell, as a crash would: for drills.
+   * Returns the deadline, on the clock of `performance.now()`.
+   */
+  abandon(): number {
+    this.end(new LeaseLostError('the tether was abandoned'));
+    return this.safeUntilMs;
+  }
+
   private async beat(): Promise<void> {
     const sentMs = performance.now();
     this.unanswered++;
