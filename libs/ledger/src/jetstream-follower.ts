@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { LedgerMessage } from '@aegis/protocol';
 import { createInbox, type Msg, type NatsConnection } from '@nats-io/transport-node';
 import { API_PREFIX, callApi, JetStreamError, STREAM, SUBJECT_PREFIX } from './jetstream-api.ts';
 import type { LedgerSink } from './ledger.ts';
@@ -8,6 +9,7 @@ const PULL_EXPIRY_MS = 1000;
 /** A live server ends every pull within its expiry, so this much silence means that the consumer is lost. */
 const SILENCE_MS = 3000;
 const RETRY_MS = 200;
+const UNHURRIED_WAIT_MS = 100;
 // With max_bytes set, the server ends even a full batch with a status, so there is nothing to count.
 const PULL = JSON.stringify({
   batch: 1000,
@@ -19,6 +21,8 @@ export interface Following {
   connection: NatsConnection;
   service: string;
   writers: readonly string[] | 'all';
+  /** Writers whose messages may wait a little for another's. */
+  unhurried: readonly string[];
   sink: LedgerSink;
   signal: AbortSignal;
 }
@@ -74,10 +78,24 @@ async function createConsumer(
 }
 
 /** Resolves when the signal aborts, and rejects when the consumer can no longer be trusted. */
-function pull({ connection, sink, signal }: Following, consumer: string): Promise<void> {
+function pull({ connection, unhurried, sink, signal }: Following, consumer: string): Promise<void> {
   return new Promise((resolve, reject) => {
     const inbox = createInbox();
     let delivered = 0;
+    let held: [message: LedgerMessage, isLast: boolean][] = [];
+    let holding: NodeJS.Timeout | undefined;
+
+    // Several blocks in one go cost a busy machine much less than each by itself.
+    const release = (): void => {
+      const messages = held;
+      held = [];
+      clearTimeout(holding);
+      holding = undefined;
+      for (const [message, isLast] of messages) {
+        sink.message(message);
+        if (isLast) sink.caughtUp();
+      }
+    };
 
     const requestMore = (): void => {
       connection.publish(`${API_PREFIX}CONSUMER.MSG.NEXT.${STREAM}.${consumer}`, PULL, {
@@ -86,6 +104,7 @@ function pull({ connection, sink, signal }: Following, consumer: string): Promis
     };
     const finish = (error?: Error): void => {
       clearTimeout(silence);
+      clearTimeout(holding);
       subscription.unsubscribe();
       signal.removeEventListener('abort', stop);
       if (error) reject(error);
@@ -101,18 +120,17 @@ function pull({ connection, sink, signal }: Following, consumer: string): Promis
         if (!expired && !/Exceeds MaxBytes|Batch Completed/.test(description)) {
           throw new Error(`the consumer ended: ${code} ${description}`);
         }
+        release();
         if (expired) sink.caughtUp();
         return requestMore();
       }
       // $JS.ACK.….<stream sequence>.<consumer sequence>.<time>.<pending>
       const [sequence = 0, ordinal, , pending] = message.reply.split('.').slice(-4).map(Number);
       if (ordinal !== ++delivered) throw new Error('a delivery was lost');
-      sink.message({
-        sequence,
-        writer: message.subject.slice(SUBJECT_PREFIX.length),
-        bytes: message.data,
-      });
-      if (pending === 0) sink.caughtUp();
+      const writer = message.subject.slice(SUBJECT_PREFIX.length);
+      held.push([{ sequence, writer, bytes: message.data }, pending === 0]);
+      if (unhurried.includes(writer)) holding ??= setTimeout(release, UNHURRIED_WAIT_MS);
+      else release();
     };
 
     const silence = setTimeout(() => finish(new Error('NATS does not answer')), SILENCE_MS);

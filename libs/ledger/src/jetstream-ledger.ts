@@ -23,12 +23,14 @@ export class JetStreamLedger implements Ledger {
   constructor(
     private readonly connection: NatsConnection,
     private readonly service: string,
+    private readonly unhurried: readonly string[] = [],
   ) {}
 
   follow(writers: readonly string[] | 'all', sink: LedgerSink, signal: AbortSignal): Promise<void> {
     return followStream({
       connection: this.connection,
       service: this.service,
+      unhurried: this.unhurried,
       writers,
       sink,
       signal,

@@ -35,6 +35,8 @@ export interface ServiceDefinition {
   indexed: boolean;
   /** Whether it keeps the ledger's head outside NATS and the index, to notice a loss of all three. */
   anchored?: boolean;
+  /** Writers whose blocks seldom give it anything to do, and are read with the next one that does. */
+  unhurried?: readonly string[];
 }
 
 export interface RuntimeParts {

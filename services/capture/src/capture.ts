@@ -107,6 +107,11 @@ export class Capture implements Decider {
     );
   }
 
+  /** Custody has answered for a release that was recorded at this place. */
+  leased(sequence: number): void {
+    if (this.pacer.passed(sequence)) this.runtime.wake();
+  }
+
   endLongWaits(): void {
     this.longWaitsEnded = true;
     this.waiters.notifyAll();

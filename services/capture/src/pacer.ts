@@ -3,7 +3,7 @@ import type { Cell } from '@aegis/protocol';
 /** This many requests are worth a block of their own. */
 const FULL_BLOCK = 256;
 /** A slow or absent service delays the recording of a request by no more than this. */
-const LONGEST_HOLD_MS = 100;
+const LONGEST_HOLD_MS = 150;
 
 /**
  * Holds a small block back while capture's last one is still on its way through the gate. Each block
@@ -18,7 +18,10 @@ export class Pacer {
       opened: ({ position: [sequence], origin: { recordedMs } }) => {
         if (this.underWay?.sequence !== sequence) this.underWay = { sequence, recordedMs };
       },
-      ended: ({ position: [sequence] }) => this.passed(sequence),
+      // One that gets a lease has custody's block still to come.
+      ended: ({ position: [sequence], request }, { outcome }) => {
+        if (outcome !== 'permitted' || request.credential === undefined) this.passed(sequence);
+      },
     });
   }
 
@@ -28,8 +31,10 @@ export class Pacer {
       : 0;
   }
 
-  /** The services have dealt with a release of this block. */
-  passed(sequence: number): void {
-    if (sequence === this.underWay?.sequence) this.underWay = undefined;
+  /** The services have dealt with a release of this block. Returns whether that ends a hold. */
+  passed(sequence: number): boolean {
+    if (sequence !== this.underWay?.sequence) return false;
+    this.underWay = undefined;
+    return true;
   }
 }

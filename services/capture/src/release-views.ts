@@ -86,6 +86,7 @@ export class ReleaseViews {
     };
     answer.redeemed = redeemed && { by: redeemed.by, at: redeemed.at };
     answer.lease = await lease;
+    this.capture.leased(found.position[0]);
     return answer;
   }
 

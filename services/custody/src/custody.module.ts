@@ -13,6 +13,7 @@ const settingsSchema = z.object({ secrets_dir: z.string() });
     LedgerModule.forService({
       name: 'custody',
       follows: ['tether'],
+      unhurried: ['signer-cortex'],
       indexed: false,
       anchored: true,
     }),

@@ -3,7 +3,14 @@ import { Module } from '@nestjs/common';
 import { LimitsLens } from './limits-lens.ts';
 
 @Module({
-  imports: [LedgerModule.forService({ name: 'lens-limits', follows: [], indexed: false })],
+  imports: [
+    LedgerModule.forService({
+      name: 'lens-limits',
+      follows: [],
+      unhurried: ['signer-cortex', 'signer-aegis'],
+      indexed: false,
+    }),
+  ],
   providers: [provideDecider(({ cell, parts }) => new LimitsLens(cell, parts.store))],
 })
 export class LimitsLensModule {}

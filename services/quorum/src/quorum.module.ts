@@ -4,7 +4,14 @@ import { Module } from '@nestjs/common';
 import { Quorum } from './quorum.ts';
 
 @Module({
-  imports: [LedgerModule.forService({ name: 'quorum', follows: LENS_SERVICES, indexed: false })],
+  imports: [
+    LedgerModule.forService({
+      name: 'quorum',
+      follows: LENS_SERVICES,
+      unhurried: ['signer-cortex', 'signer-aegis'],
+      indexed: false,
+    }),
+  ],
   providers: [provideDecider(({ cell }) => new Quorum(cell))],
 })
 export class QuorumModule {}

@@ -1,6 +1,6 @@
 import { Bus, Runtime } from '@aegis/ledger';
 import { DECIDER, LedgerModule, provideDecider } from '@aegis/ledger/nest';
-import { unavailable, type RequestOf } from '@aegis/protocol';
+import { STATE_WRITERS, unavailable, type RequestOf } from '@aegis/protocol';
 import { Inject, Module, type OnModuleInit } from '@nestjs/common';
 import { diff, log } from './history.ts';
 import { Planner } from './planner.ts';
@@ -8,7 +8,14 @@ import { Planner } from './planner.ts';
 const READ_WAIT_MS = 1000;
 
 @Module({
-  imports: [LedgerModule.forService({ name: 'rollback', follows: [], indexed: true })],
+  imports: [
+    LedgerModule.forService({
+      name: 'rollback',
+      follows: [],
+      unhurried: STATE_WRITERS,
+      indexed: true,
+    }),
+  ],
   providers: [provideDecider(({ cell, parts }) => new Planner(cell, parts.store, parts.clock))],
 })
 export class RollbackModule implements OnModuleInit {

@@ -1,4 +1,5 @@
 import { LedgerModule, provideDecider } from '@aegis/ledger/nest';
+import { LENS_SERVICES } from '@aegis/protocol';
 import { Module } from '@nestjs/common';
 import { AegisSigner } from './aegis-signer.ts';
 
@@ -7,6 +8,7 @@ import { AegisSigner } from './aegis-signer.ts';
     LedgerModule.forService({
       name: 'signer-aegis',
       follows: 'all',
+      unhurried: [...LENS_SERVICES, 'custody'],
       indexed: true,
       anchored: true,
     }),

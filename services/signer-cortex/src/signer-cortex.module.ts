@@ -8,6 +8,7 @@ import { CortexSigner } from './cortex-signer.ts';
     LedgerModule.forService({
       name: 'signer-cortex',
       follows: [...LENS_SERVICES, 'quorum'],
+      unhurried: LENS_SERVICES,
       indexed: true,
     }),
   ],

@@ -1,12 +1,19 @@
 import { Bus, Runtime, type Health } from '@aegis/ledger';
 import { DECIDER, LedgerModule } from '@aegis/ledger/nest';
-import { HEARTBEAT_SUBJECT, callSubject, type RequestOf } from '@aegis/protocol';
+import { callSubject, HEARTBEAT_SUBJECT, STATE_WRITERS, type RequestOf } from '@aegis/protocol';
 import { Inject, Module, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { answerHeartbeats } from './heartbeats.ts';
 import { Watchdog } from './watchdog.ts';
 
 @Module({
-  imports: [LedgerModule.forService({ name: 'tether', follows: ['custody'], indexed: false })],
+  imports: [
+    LedgerModule.forService({
+      name: 'tether',
+      follows: ['custody'],
+      unhurried: [...STATE_WRITERS, 'custody'],
+      indexed: false,
+    }),
+  ],
   providers: [
     {
       provide: DECIDER,

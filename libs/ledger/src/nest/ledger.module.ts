@@ -82,7 +82,7 @@ function createRuntime(
     trust: settings.read(trust_file, (text) => parseTrust(parseStrictJson(text))),
     key: settings.read(key_file, privateKeyFromPem),
     shelf: new FolderShelf(settings.path(shelf_dir)),
-    ledger: new JetStreamLedger(bus.connection, service.name),
+    ledger: new JetStreamLedger(bus.connection, service.name, service.unhurried),
     store: new DiskStore(settings.path(data_dir)),
     clock: systemClock,
     log,
