@@ -32,13 +32,13 @@ class Scanner {
 
   private value(depth: number): void {
     const first = this.peek();
-    if (first === '"') return this.string();
-    if (first === '{' || first === '[') {
+    if (first === '"') this.string();
+    else if (first === '{' || first === '[') {
       if (depth >= this.maxDepth) this.fail('too_deep', `nesting deeper than ${this.maxDepth}`);
       this.at++;
-      return first === '{' ? this.members(depth + 1) : this.items(depth + 1);
-    }
-    if (!this.skip(KEYWORD)) this.number();
+      if (first === '{') this.members(depth + 1);
+      else this.items(depth + 1);
+    } else if (!this.skip(KEYWORD)) this.number();
   }
 
   private members(depth: number): void {

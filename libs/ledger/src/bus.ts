@@ -26,7 +26,10 @@ export class Bus {
     this.connection.subscribe(subject, {
       queue: 'replicas',
       callback: (error, message) => {
-        if (error) return this.log.error(error, `cannot serve ${subject}`);
+        if (error) {
+          this.log.error(error, `cannot serve ${subject}`);
+          return;
+        }
         handle(message.data)
           .catch((failure: unknown) => JSON.stringify(refusedBy(failure, this.log)))
           .then((reply) => message.respond(Buffer.from(reply)))

@@ -122,7 +122,8 @@ function pull({ connection, unhurried, sink, signal }: Following, consumer: stri
         }
         release();
         if (expired) sink.caughtUp();
-        return requestMore();
+        requestMore();
+        return;
       }
       // $JS.ACK.….<stream sequence>.<consumer sequence>.<time>.<pending>
       const [sequence = 0, ordinal, , pending] = message.reply.split('.').slice(-4).map(Number);

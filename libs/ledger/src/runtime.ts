@@ -232,7 +232,10 @@ export class Runtime {
 
   private interrupted(error: unknown): void {
     if (this.stopping.signal.aborted) return;
-    if (error instanceof LedgerDamage) return this.fail(error);
+    if (error instanceof LedgerDamage) {
+      this.fail(error);
+      return;
+    }
     const interruption = `it cannot read the ledger: ${(error as Error).message}`;
     if (this.interruption === undefined) this.parts.log.warn(interruption);
     this.interruption = interruption;

@@ -60,21 +60,29 @@ export class Replica {
         `the ledger does not start with the first block of cell ${this.trust.cell}: it was cut or recreated`,
       );
     }
-    if (typeof block === 'string') return this.skip(sequence, block);
+    if (typeof block === 'string') {
+      this.options.onSkipped(sequence, block);
+      return undefined;
+    }
 
     const timeMs = Date.parse(block.certificate.issued_at);
     const problem = this.link(message, block, timeMs);
-    if (problem) return this.skip(sequence, problem);
+    if (problem) {
+      this.options.onSkipped(sequence, problem);
+      return undefined;
+    }
 
     block.events.forEach((event, index) => {
       const handlers = this.handlers.get(event.type);
       if (!handlers) return;
       const payload = decodePayload(writer, event as typeof event & { type: EventType });
-      if (!payload)
-        return this.skip(
+      if (!payload) {
+        this.options.onSkipped(
           sequence,
           `event ${index} is not a ${event.type} that ${writer} may write`,
         );
+        return;
+      }
       const recorded: Recorded = { writer, position: [sequence, index], timeMs };
       for (const handle of handlers) handle(payload, recorded);
     });
@@ -129,11 +137,6 @@ export class Replica {
         );
       }
     }
-    return undefined;
-  }
-
-  private skip(sequence: number, why: string): undefined {
-    this.options.onSkipped(sequence, why);
     return undefined;
   }
 }

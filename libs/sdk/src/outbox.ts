@@ -99,7 +99,13 @@ export class Outbox {
   /** Finishes what was queued first, so that no record is dropped. */
   async close(): Promise<void> {
     this.closed = true;
-    for (this.flush(); this.unanswered.size > 0; this.flush()) await Promise.all(this.unanswered);
+    do {
+      this.flush();
+      await Promise.all(this.unanswered);
+    } while (
+      this.queues.records.length + this.queues.others.length > 0 ||
+      this.unanswered.size > 0
+    );
   }
 
   private scheduleFlush(): void {
@@ -140,8 +146,10 @@ export class Outbox {
       for (let attempt = 0; ; attempt++) {
         const answers = await this.submit(envelope, letters.length, waitMs);
         const setbacks = answers.filter(isSetback);
-        if (setbacks.length === 0)
-          return letters.forEach((letter, index) => settle(letter, answers[index]));
+        if (setbacks.length === 0) {
+          letters.forEach((letter, index) => settle(letter, answers[index]));
+          return;
+        }
         // The cell knows repeated records by their envelope's signature, so those go again as they are.
         if (lane !== 'records' && setbacks.length < letters.length) {
           letters.forEach(

@@ -35,11 +35,13 @@ export async function sendStop(
         )
       : ask(capture);
 
-  for (const giveUpMs = performance.now() + identity.timeoutMs; ; await sleep(RETRY_MS)) {
+  const giveUpMs = performance.now() + identity.timeoutMs;
+  for (;;) {
     try {
       return await attempt();
     } catch (error) {
       if (!(error instanceof UnavailableError) || performance.now() >= giveUpMs) throw error;
+      await sleep(RETRY_MS);
     }
   }
 }

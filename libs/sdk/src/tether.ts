@@ -72,12 +72,16 @@ export class Tether {
       nonce: randomHex(8),
     });
     const tether = new Tether(opened.tether, ttlMs, opened.sequence, outboxes);
-    for (const giveUpMs = performance.now() + timeoutMs; ; await sleep(RETRY_MS)) {
+    const giveUpMs = performance.now() + timeoutMs;
+    for (;;) {
       try {
         await tether.beat();
         return tether;
       } catch (error) {
-        if (error instanceof UnavailableError && performance.now() < giveUpMs) continue;
+        if (error instanceof UnavailableError && performance.now() < giveUpMs) {
+          await sleep(RETRY_MS);
+          continue;
+        }
         tether.end(new LeaseLostError('the watchdog did not answer'));
         throw error;
       }
@@ -124,7 +128,10 @@ export class Tether {
         sequence: this.sequence,
         count: this.count++,
       });
-      if (answer.status === 'severed') return this.end(new LeaseLostError('the tether is severed'));
+      if (answer.status === 'severed') {
+        this.end(new LeaseLostError('the tether is severed'));
+        return;
+      }
       this.extend(sentMs + this.ttlMs);
       for (const release of answer.ended)
         this.lose(new LeaseLostError('the cell has ended the lease'), [release]);

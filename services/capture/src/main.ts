@@ -7,6 +7,7 @@ import { CaptureModule } from './capture.module.ts';
 import { createHttpAdapter } from './http-adapter.ts';
 
 await hostApplication('capture', async (options) => {
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares its options as a class
   const app = await NestFactory.create<NestFastifyApplication>(CaptureModule, createHttpAdapter(), {
     ...options,
     bodyParser: false,

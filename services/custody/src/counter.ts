@@ -46,7 +46,7 @@ export class Counter {
         input: CustodyCalls[Call]['input'],
       ) => CustodyCalls[Call]['output'] | Promise<string>,
     ): void =>
-      bus.serveCall(this.runtime, call, (input) => {
+      bus.serveCall(this.runtime, call, (input: CustodyCalls[Call]['input']) => {
         if (this.custody.awaitsRestore)
           throw unavailable('custody waits for the restore to be recorded');
         return answer(input);

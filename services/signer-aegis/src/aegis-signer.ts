@@ -58,8 +58,9 @@ export class AegisSigner implements Decider {
     const stops = this.stops.decide();
     const recovery =
       stops.length > 0 ? undefined : this.recovery.decide('recovery.permitted', nowMs);
-    if (recovery) return yield recovery;
-    if (stops.length > 0) return yield* stops;
+    if (recovery) yield recovery;
+    yield* stops;
+    if (recovery || stops.length > 0) return;
 
     yield* this.checkpoints.decide(nowMs);
     yield* this.repeats.decide();

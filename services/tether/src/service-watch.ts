@@ -90,7 +90,10 @@ export class ServiceWatch {
     );
     await this.runtime.checkLedger();
     // What looks like everyone's silence may be the watchdog's own.
-    if (this.runtime.staleness()) return this.findings.clear();
+    if (this.runtime.staleness()) {
+      this.findings.clear();
+      return;
+    }
     others.forEach((service, index) => this.note(service, problems[index]));
     this.runtime.wake();
   }

@@ -13,6 +13,7 @@ const NEST_OPTIONS = { logger: false, abortOnError: false } as const;
 /** Runs a service that has no HTTP interface of its own. */
 export function hostService(name: string, module: Type): Promise<void> {
   return hostApplication(name, async (options) => {
+    // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares its options as a class
     const app = await NestFactory.createMicroservice(module, {
       ...options,
       ...LedgerTransport.options,
