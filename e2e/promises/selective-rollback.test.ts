@@ -85,3 +85,21 @@ test.each([
   write('other', name, 'theirs');
   expect([gate.outcome(gate.operate(operation)), state()['dev/web']]).toEqual([outcome, document]);
 });
+
+test('a permit that a rollback undid cannot be redeemed, even once the hold is lifted', () => {
+  const { gate, write, plan } = startFleet();
+  const undone = write('demo', 'dev/web', 'bad');
+  const kept = write('other', 'dev/theirs', 'theirs');
+  gate.operate(plan(DEMO_SINCE_1).operation);
+  gate.operate({ type: 'lift', ids: [...gate.view.controls.holds.keys()] });
+  const later = write('demo', 'dev/web', 'mended');
+  for (const asked of [undone, kept, later]) gate.send('sre', gate.redemption(asked));
+  gate.run();
+  expect(gate.events('permit.redeemed').map(({ release }) => release)).toEqual([
+    kept.release,
+    later.release,
+  ]);
+  expect(gate.events('redemption.refused')).toMatchObject([
+    { release: undone.release, reasons: [expect.stringContaining('undone by a rollback')] },
+  ]);
+});

@@ -1,5 +1,5 @@
 import type { Restriction, Revocation } from './control-answers.ts';
-import type { Operation } from './operations.ts';
+import type { Operation, Rollback } from './operations.ts';
 import type { Holding, Release } from './release.ts';
 import type { RevocationTarget } from './requests.ts';
 import type { Stop } from './stops.ts';
@@ -21,6 +21,8 @@ export class Controls {
   /** The live ones. An id is never used twice, so one that is not here is severed. */
   readonly tethers: Table<Tether>;
   readonly tags: Table<{ revision: number; timeMs: number }>;
+  /** Kept after their holds are lifted, since the permits that they undid stay void. */
+  readonly rollbacks: Table<{ rollback: Rollback; sequence: number }>;
   /** Stops, recoveries and restores that have had their effect, so that none has it twice. */
   readonly spent: Table<true>;
   /** The JCS of each recovery that awaits the AEGIS key, by id. */
@@ -33,6 +35,7 @@ export class Controls {
     this.revocations = store.table('revocations');
     this.tethers = store.table('tethers');
     this.tags = store.table('tags');
+    this.rollbacks = store.table('rollbacks');
     this.spent = store.table('spent-orders');
     this.attestedRecoveries = store.table('attested-recoveries');
     this.restored = new Slot(store, 'restored', { timeMs: 0 });

@@ -107,7 +107,9 @@ function permit(cell: Cell, release: Release, payload: Permitted, recorded: Reco
     cell.controls.operate(operation, release, recorded.timeMs, isPastTag ? 0 : recorded.timeMs);
   }
   end(cell, release, ending);
-  if (operation?.type === 'rollback') cell.touchAll();
+  if (operation?.type !== 'rollback') return;
+  cell.controls.rollbacks.set(id, { rollback: operation, sequence: recorded.position[0] });
+  cell.touchAll();
 }
 
 function changesOf(cell: Cell, release: Release, { changes_root }: Permitted): readonly Change[] {

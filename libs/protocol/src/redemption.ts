@@ -1,7 +1,9 @@
 import type { Cell } from './cell.ts';
 import { obstacleToPermit } from './obstacles.ts';
 import { Refusal } from './refusal.ts';
+import type { PastRelease } from './release-index.ts';
 import type { RequestOf } from './requests.ts';
+import { isUndoneBy } from './rollback-plan.ts';
 
 /** Why this permit cannot be spent now. */
 export function redemptionProblem(
@@ -24,8 +26,28 @@ export function redemptionProblem(
   const obstacle =
     past.ending.timeMs < cell.controls.restoredMs
       ? 'the ledger has been restored since, and may have lost its redemption'
-      : obstacleToPermit(cell, request.release, past);
+      : (obstacleToPermit(cell, request.release, past) ?? undoing(cell, request.release, past));
   return obstacle === undefined
     ? undefined
     : new Refusal('revoked', `the permit cannot be redeemed: ${obstacle}`);
+}
+
+function undoing(
+  { controls }: Cell,
+  release: string,
+  { agent, resource, ending }: PastRelease,
+): string | undefined {
+  // A permit that changed no state is placed by its time alone.
+  const deed = {
+    agent,
+    resource,
+    after: (ending.revision ?? Infinity) - 1,
+    permittedMs: ending.timeMs,
+  };
+  for (const { rollback, sequence } of controls.rollbacks.values()) {
+    if (ending.position[0] < sequence && isUndoneBy(rollback, release, deed)) {
+      return `it was undone by a rollback to revision ${rollback.revision}`;
+    }
+  }
+  return undefined;
 }
