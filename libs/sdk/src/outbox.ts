@@ -191,7 +191,7 @@ export class Outbox {
   ): Promise<(Answer | Refused | Error)[]> {
     try {
       const reply = await this.transport.submit(envelope, REPLY_TIMEOUT_MS + waitMs, this.route);
-      return 'error' in reply ? Array<Refused>(count).fill(reply) : reply.answers;
+      return 'error' in reply ? Array<Refused>(count).fill(reply) : withProofs(reply.answers);
     } catch (error) {
       if (error instanceof UnavailableError) return Array<Error>(count).fill(error);
       throw error;
@@ -213,6 +213,19 @@ function settle(letter: Letter, answer: Answer | Refused | Error | undefined): v
     letter.reject(new AegisError('invalid_answer', 'the cell left a request unanswered'));
   else if ('error' in answer) letter.reject(errorFor(answer.error));
   else letter.resolve(answer as Answer);
+}
+
+/** A number in a proof's place is the index of the earlier answer that has the same one. */
+function withProofs(answers: (Answer | Refused)[]): (Answer | Refused)[] {
+  const permits = answers.map((answer) => ('permit' in answer ? answer.permit : undefined));
+  for (const permit of permits) {
+    for (const slot of ['cortex', 'aegis'] as const) {
+      const proof: unknown = permit?.[slot];
+      const shared = typeof proof === 'number' && permits[proof]?.[slot];
+      if (permit && shared) permit[slot] = shared;
+    }
+  }
+  return answers;
 }
 
 function backoffMs(attempt: number, setback: Setback): number {

@@ -1,5 +1,5 @@
 import { requestHash } from '@aegis/evidence';
-import { envelopeReply, refusedBy, Waiters } from '@aegis/ledger';
+import { refusedBy, Waiters } from '@aegis/ledger';
 import {
   authenticate,
   BOUNDS,
@@ -15,7 +15,7 @@ import {
 } from '@aegis/protocol';
 import type { Call, Entry, Handler, Parts, Plan, Visit } from './call.ts';
 import { HANDLERS } from './handlers/index.ts';
-import { answerText } from './permit-text.ts';
+import { replyText } from './permit-text.ts';
 
 /** An envelope is answered within this, with `pending` if need be. A caller that wants more asks again. */
 const HOLD_MS = 2000;
@@ -93,7 +93,7 @@ export class Door {
       const answers = await all(
         plans.map((plan) => ('error' in plan ? plan : this.attemptAsync(() => plan.answer()))),
       );
-      return envelopeReply(answers.map(answerText));
+      return replyText(answers);
     } finally {
       this.leave(visit.identity.name);
     }
