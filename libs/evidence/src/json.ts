@@ -20,29 +20,39 @@ export function parseStrictJson(text: string, maxDepth = 64): Json {
 }
 
 /**
- * Most text is just what JSON.stringify writes, which has no duplicate keys and no other spellings.
- * The engine can tell that much faster than the scanner can; undefined leaves the verdict to the scanner.
+ * Most text can be judged much faster than by the scanner; undefined leaves the verdict to that. Without
+ * Unicode escapes, each colon in the text is in a string or follows a key. So if the value accounts for all
+ * of them, no duplicate key was dropped.
  */
 function parseIfPlain(text: string, maxDepth: number): Json | undefined {
-  if (text.length > LONGEST_PLAIN_TEXT) return undefined;
+  if (text.length > LONGEST_PLAIN_TEXT || text.includes('\\u') || !text.isWellFormed())
+    return undefined;
   try {
     const value = JSON.parse(text) as Json;
-    return isModest(value, maxDepth) && JSON.stringify(value) === text && !text.includes('\\ud')
-      ? value
-      : undefined;
+    return colonsOf(value, maxDepth) === colonsIn(text) ? value : undefined;
   } catch {
     return undefined;
   }
 }
 
-/** Whether it is within the depth, and holds no number beyond the safe integers. */
-function isModest(value: Json, depthLeft: number): boolean {
-  if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
-  if (typeof value !== 'object' || value === null) return true;
-  if (depthLeft === 0) return false;
-  if (Array.isArray(value)) return value.every((item) => isModest(item, depthLeft - 1));
-  for (const key in value) if (!isModest(value[key] as Json, depthLeft - 1)) return false;
-  return true;
+/** NaN for a value that is too deep, or holds a number beyond the safe integers. */
+function colonsOf(value: Json, depthLeft: number): number {
+  if (typeof value === 'string') return colonsIn(value);
+  if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER ? 0 : NaN;
+  if (typeof value !== 'object' || value === null) return 0;
+  if (depthLeft === 0) return NaN;
+  let count = 0;
+  if (Array.isArray(value)) for (const item of value) count += colonsOf(item, depthLeft - 1);
+  else
+    for (const key in value)
+      count += 1 + colonsIn(key) + colonsOf(value[key] as Json, depthLeft - 1);
+  return count;
+}
+
+function colonsIn(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf(':'); at >= 0; at = text.indexOf(':', at + 1)) count++;
+  return count;
 }
 
 /** The RFC 8785 (JCS) text of a value. Properties that are `undefined` are left out. */
