@@ -69,7 +69,12 @@ export default defineConfig(
     rules: {
       '@nx/enforce-module-boundaries': [
         'error',
-        { depConstraints, checkDynamicDependenciesExceptions: ['@aegis/**'] },
+        // The evidence library's own alias, which package.json resolves by platform.
+        {
+          depConstraints,
+          allow: ['#primitives'],
+          checkDynamicDependenciesExceptions: ['@aegis/**'],
+        },
       ],
     },
   },

@@ -19,7 +19,7 @@ export interface TierSettings {
 }
 
 /** Where a refused release goes, so that the policy lens records its denial. */
-export const REFUSED_TIER: Tier = /* @__PURE__ */ toTier('refused', {
+export const REFUSED_TIER = /* @__PURE__ */ toTier('refused', {
   lenses: ['policy'],
   people: 0,
   approvers: () => false,

@@ -98,7 +98,7 @@ function requireFormat(format: RegExp, wanted: string, literal: string | undefin
   check(literal);
   return ([text]) => {
     spend(STEPS_PER_TIME_CALL);
-    return check(text);
+    check(text);
   };
 }
 

@@ -24,6 +24,11 @@ export const AMOUNT: Purpose<bigint> = {
 export const BUDGET_KEY: Purpose<string> = {
   wanted: `a number, a bool or a string of at most ${MAX_KEY_LENGTH} characters`,
   types: ['string', 'int', 'double', 'bool'],
-  read: (value) =>
-    typeof value !== 'object' && String(value).length <= MAX_KEY_LENGTH ? String(value) : undefined,
+  read: (value) => {
+    const key =
+      typeof value === 'object' || value === undefined
+        ? undefined
+        : (value as string | bigint | number | boolean).toString();
+    return key !== undefined && key.length <= MAX_KEY_LENGTH ? key : undefined;
+  },
 };

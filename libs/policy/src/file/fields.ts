@@ -119,6 +119,7 @@ function compiled<T>(text: z.ZodType<string>, compile: (text: string) => T): z.Z
         message: error.message,
         params: { offset: error.offset },
       });
+      // eslint-disable-next-line @typescript-eslint/no-unsafe-never -- zod's way to end a failed transform
       return z.NEVER;
     }
   });

@@ -24,7 +24,10 @@ export function tierNamesIn(data: unknown): string[] {
 
 function checkTiers(tiers: Fields, report: Report): void {
   const names = Object.keys(tiers);
-  if (names.length > MAX_TIERS) return report(['tiers'], `at most ${MAX_TIERS} tiers`);
+  if (names.length > MAX_TIERS) {
+    report(['tiers'], `at most ${MAX_TIERS} tiers`);
+    return;
+  }
   for (const name of names) {
     const reportHere: Report = (path, message) => report(['tiers', name, ...path], message);
     if (name === REFUSED_TIER.name) reportHere([], 'this tier is built in; choose another name');
