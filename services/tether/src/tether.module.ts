@@ -1,6 +1,6 @@
 import { Bus, Runtime, type Health } from '@aegis/ledger';
 import { DECIDER, LedgerModule } from '@aegis/ledger/nest';
-import { callSubject, HEARTBEAT_SUBJECT, STATE_WRITERS, type RequestOf } from '@aegis/protocol';
+import { callSubject, HEARTBEAT_SUBJECT, type RequestOf } from '@aegis/protocol';
 import { Inject, Module, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { answerHeartbeats } from './heartbeats.ts';
 import { Watchdog } from './watchdog.ts';
@@ -10,7 +10,7 @@ import { Watchdog } from './watchdog.ts';
     LedgerModule.forService({
       name: 'tether',
       follows: ['custody'],
-      unhurried: [...STATE_WRITERS, 'custody'],
+      unhurried: ['signer-cortex'],
       indexed: false,
     }),
   ],

@@ -131,7 +131,7 @@ export class Watchdog implements Decider {
       offset,
       ([id, tether]): TetherView | undefined => {
         const pulse = this.pulses.get(id);
-        if (!pulse || (agent ?? tether.agent) !== tether.agent) return undefined;
+        if (pulse?.status !== 'live' || (agent ?? tether.agent) !== tether.agent) return undefined;
         const silent_ms = Math.max(0, Math.round(this.clocks[pulse.path].nowMs - pulse.heardMs));
         return {
           id,
