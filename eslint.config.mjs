@@ -14,18 +14,21 @@ const LAYERS = {
   evidence: [],
   policy: ['evidence'],
   protocol: ['policy', 'evidence'],
+  verifier: ['evidence'],
+  swarm: FORMATS,
   ledger: FORMATS,
-  service: ['ledger', ...FORMATS],
+  audit: ['verifier', 'ledger', ...FORMATS],
+  service: ['swarm', 'audit', 'verifier', 'sdk', 'ledger', ...FORMATS],
   sdk: FORMATS,
-  cell: ['ledger', ...FORMATS],
-  cli: ['sdk', 'cell', 'ledger', ...FORMATS],
+  cell: ['audit', 'verifier', 'ledger', ...FORMATS],
+  cli: ['sdk', 'cell', 'swarm', 'audit', 'verifier', 'ledger', ...FORMATS],
   example: ['sdk', 'cell', ...FORMATS],
-  e2e: ['sdk', 'cell', 'ledger', ...FORMATS],
+  e2e: ['sdk', 'cell', 'swarm', 'audit', 'verifier', 'ledger', ...FORMATS],
 };
 
 // These end up inside users' programs.
-const SDK_LAYERS = ['sdk', ...FORMATS];
-const SERVER_PACKAGES = ['@nestjs/*', 'lmdb'];
+const SDK_LAYERS = ['sdk', 'verifier', ...FORMATS];
+const SERVER_PACKAGES = ['@nestjs/*', 'lmdb', 'chdb'];
 
 const depConstraints = Object.entries(LAYERS).map(([layer, below]) => ({
   sourceTag: `layer:${layer}`,

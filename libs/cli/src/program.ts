@@ -2,14 +2,17 @@ import { Command, CommanderError } from 'commander';
 import { contextOf, DEFAULT_DIR } from './context.ts';
 import { CliError } from './errors.ts';
 import { printFailure, printResult } from './terminal/output.ts';
+import { defineAuditCommands } from './usage/audit.ts';
 import { defineCellCommands } from './usage/cell.ts';
 import { defineConfigurationCommands } from './usage/configuration.ts';
 import { defineControlCommands } from './usage/controls.ts';
 import { defineEvidenceCommands } from './usage/evidence.ts';
+import { defineFindingCommands } from './usage/findings.ts';
 import { defineHistoryCommands } from './usage/history.ts';
 import { defineKeyCommands } from './usage/keys.ts';
 import { defineReleaseCommands } from './usage/releases.ts';
 import { nonEmpty } from './usage/values.ts';
+import { defineWitnessCommands } from './usage/witness.ts';
 
 const EPILOGUE = `
 Examples:
@@ -65,6 +68,9 @@ function createProgram(keepHelp: (text: string) => void): Command {
   defineHistoryCommands(program.commandsGroup('State and rollback:'));
   defineKeyCommands(program.commandsGroup('Keys and recovery:'));
   defineEvidenceCommands(program.commandsGroup('Evidence, offline:'));
+  defineAuditCommands(program.commandsGroup('Audit:'));
+  defineFindingCommands(program);
+  defineWitnessCommands(program);
   defineConfigurationCommands(program.commandsGroup('Configuration, changed through the gate:'));
   return program.commandsGroup('Help:').helpCommand('help [command]', 'show help for a command');
 }

@@ -9,6 +9,7 @@ import type {
   StopAnswer,
   TetherPage,
 } from './control-answers.ts';
+import type { HistoryAnswers } from './history-calls.ts';
 import type { RefusalBody } from './refusal.ts';
 import type { RequestKind } from './requests.ts';
 
@@ -113,7 +114,7 @@ export type TokenCheck =
       expires_at: string;
     };
 
-export interface Answers extends Record<RequestKind, object> {
+export interface Answers extends HistoryAnswers {
   release: ReleaseAnswer;
   record: { recorded: true };
   vote: ReleaseAnswer;

@@ -17,6 +17,7 @@ export * from './events.ts';
 export * from './explain.ts';
 export * from './fill-block.ts';
 export * from './genesis.ts';
+export * from './history-calls.ts';
 export * from './http-paths.ts';
 export * from './intent.ts';
 export * from './ledger-damage.ts';

@@ -2,6 +2,7 @@ import { changedName, isUnder } from '@aegis/policy';
 import * as z from 'zod';
 import { BOUNDS } from './bounds.ts';
 import * as field from './fields.ts';
+import { HISTORY_REQUESTS } from './history-calls.ts';
 import { isPolicyScope, nameOfOperation, rollbackScopeProblem } from './operation-names.ts';
 import {
   operationSchema,
@@ -197,6 +198,7 @@ export const requestSchema = z.discriminatedUnion('kind', [
     resource: field.resourceName,
     before: field.count.optional(),
   }),
+  ...HISTORY_REQUESTS,
   z.strictObject({ kind: z.literal('next_key'), service: z.enum(SERVICES) }),
   z.strictObject({
     kind: z.literal('connect'),

@@ -18,6 +18,7 @@ import { Holder, type HeldLease, type LeaseOptions } from './holder.ts';
 import type { HttpTransport } from './http-transport.ts';
 import type { Profile } from './local-profile.ts';
 import { Outbox } from './outbox.ts';
+import { Past } from './past.ts';
 import { Releaser, type ReleaseOptions, type WaitOptions } from './releaser.ts';
 import type { PermittedRelease, ReleaseResult, ShownRelease, StateResult } from './results.ts';
 import { type SigningIdentity } from './signer.ts';
@@ -46,6 +47,8 @@ export class AegisClient {
   readonly controls: Controls;
   /** Diffs, tags and rollbacks. */
   readonly history: History;
+  /** Searches and SQL over all that has happened. */
+  readonly past: Past;
   private readonly outbox: Outbox;
   private readonly attachments: AttachmentClient;
   private readonly releaser: Releaser;
@@ -64,6 +67,7 @@ export class AegisClient {
       sendStop(identity, http, stopUrls, request),
     );
     this.history = new History(this.outbox, this.releaser);
+    this.past = new Past(this.outbox);
   }
 
   get agent(): string {

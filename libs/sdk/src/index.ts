@@ -48,3 +48,4 @@ export type { History, Plan, RollbackOptions, RollbackTarget } from './history.t
 export type { HeldLease, LeaseOptions } from './holder.ts';
 export type { Tether, TetherOptions } from './tether.ts';
 export type { StateUpdate, WatchOptions } from './watch-state.ts';
+export type * from './past.ts';

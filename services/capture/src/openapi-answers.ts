@@ -10,6 +10,7 @@ import {
 import * as z from 'zod';
 import { CONTROL_ANSWERS, lineage } from './openapi-controls.ts';
 import { about, count, hash, id, nextAs, opaque, text, texts, time } from './openapi-fields.ts';
+import { HISTORY_ANSWERS } from './openapi-history.ts';
 
 // These only describe. `satisfies` ties each to the type that the handlers return.
 
@@ -124,6 +125,7 @@ export const ANSWERS = {
   renew: Lease,
   give_back: Lease,
   ...CONTROL_ANSWERS,
+  ...HISTORY_ANSWERS,
   connect: z.object({ servers: texts, jwt: text, inbox_prefix: text }),
   stage_secret: z.object({ staged: z.literal(true) }),
   upload: z.object({ stored: z.literal(true) }),

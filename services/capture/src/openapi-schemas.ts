@@ -7,6 +7,7 @@ import {
 } from '@aegis/protocol';
 import * as z from 'zod';
 import { ANSWERS, refused, tokenCheck } from './openapi-answers.ts';
+import { HISTORY_PURPOSES } from './openapi-history.ts';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
@@ -34,6 +35,7 @@ const PURPOSES: Record<RequestKind, string> = {
   plan: 'For an operator: a page of what a rollback would do. It changes nothing.',
   diff: 'For an operator: a page of what differs between two points.',
   log: "For an operator: a page of a resource's versions, newest first.",
+  ...HISTORY_PURPOSES,
   next_key: 'An operator has a service make its next key.',
   connect: 'Admits a NATS user.',
   stage_secret: 'An operator seals a secret to custody.',

@@ -2,6 +2,7 @@ import { HTTP_PATHS, Refusal, type RequestKind } from '@aegis/protocol';
 import { signedRequestOf, type Handler } from '../call.ts';
 import { changes } from './changes.ts';
 import { cancel, report, vote } from './follow-ups.ts';
+import { HISTORY_HANDLERS } from './history.ts';
 import { renewOrGiveBack, tether, untether } from './holding.ts';
 import { controls, diff, leases, log, nextKey, plan, tethers } from './operating.ts';
 import { pending, show, state } from './queries.ts';
@@ -42,6 +43,7 @@ export const HANDLERS: { [Kind in RequestKind]: Handler<Kind> } = {
   plan,
   diff,
   log,
+  ...HISTORY_HANDLERS,
   next_key: nextKey,
   upload: sentTo(HTTP_PATHS.attachments),
   download: sentTo(HTTP_PATHS.attachments),
