@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { defineConfig } from 'vitest/config';
+import { defaultExclude, defineConfig } from 'vitest/config';
 
 const fromRoot = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
@@ -13,6 +13,10 @@ const alias = Object.entries(paths).map(([name, [path]]) => ({
   replacement: fromRoot(path),
 }));
 
+// These need more than Node, so `npm test` leaves them to `npm run test:peers`.
+const PEER_TESTS = '{libs,services,examples,e2e}/**/*.peer.test.ts';
+const exclude = [...defaultExclude, PEER_TESTS];
+
 export default defineConfig({
   resolve: { alias },
   ssr: { resolve: { conditions: ['node-addons', 'node'] } },
@@ -24,6 +28,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['{libs,services,examples}/**/*.test.ts'],
+          exclude,
           testTimeout: 30_000,
           hookTimeout: 30_000,
         },
@@ -34,10 +39,22 @@ export default defineConfig({
         test: {
           name: 'e2e',
           include: ['e2e/**/*.test.ts'],
+          exclude,
           fileParallelism: false,
           sequence: { groupOrder: 1 },
           testTimeout: 180_000,
           hookTimeout: 120_000,
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'peers',
+          include: [PEER_TESTS],
+          fileParallelism: false,
+          sequence: { groupOrder: 2 },
+          testTimeout: 180_000,
+          hookTimeout: 600_000,
         },
       },
     ],
