@@ -5,7 +5,12 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { cellPaths, cellStatus, type ServiceStatus } from '@aegis/cell';
-import { configResource, CONFIGURE_ACTION, POLICY_RESOURCE } from '@aegis/protocol';
+import {
+  configResource,
+  CONFIGURE_ACTION,
+  POLICY_RESOURCE,
+  type IdentitySection,
+} from '@aegis/protocol';
 import {
   connect,
   generateSigningKey,
@@ -63,7 +68,7 @@ export class TestCell {
   }
 
   /** Registers a new key through the gate. */
-  async enrol(agent: string, section: 'agents' | 'operators' = 'agents'): Promise<Profile> {
+  async enrol(agent: string, section: IdentitySection = 'agents'): Promise<Profile> {
     const key = generateSigningKey();
     await this.configure(configResource(section, agent), { keys: [key.publicKey], groups: [] });
     return { url: this.url, trust: this.trust, agent, key };

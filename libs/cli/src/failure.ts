@@ -57,6 +57,9 @@ const FAILURES: Record<ErrorCode, [ExitCode, Advice]> = {
   no_credential: [EXIT.denied, look],
   invalid_permit: [EXIT.denied, distrust],
   invalid_answer: [EXIT.denied, distrust],
+  erased: [EXIT.denied, () => 'Erasure is final. Its hash stays on the ledger.'],
+  ledger_shorter: [EXIT.denied, ({ dir }) => `Check the range, and that ${dir} is the right cell.`],
+  ledger_damaged: [EXIT.denied, ({ dir }) => `The logs are in ${dir}/logs.`],
   ledger_lost: [EXIT.denied, () => 'Nothing was started.'],
 
   pending: [EXIT.pending, look],

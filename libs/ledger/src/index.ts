@@ -3,6 +3,7 @@ export { systemClock, type Clock } from './clock.ts';
 export type { Decider } from './decider.ts';
 export { DiskStore, type SnapshotStore } from './disk-store.ts';
 export { JetStreamLedger } from './jetstream-ledger.ts';
+export { LedgerScanner } from './ledger-scanner.ts';
 export type { Ledger, LedgerSink } from './ledger.ts';
 export { Runtime, type Health, type RuntimeParts, type ServiceDefinition } from './runtime.ts';
 export { addressSchema, SettingsError, SettingsFile, type ServiceSettings } from './settings.ts';

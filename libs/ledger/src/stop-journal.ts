@@ -105,6 +105,7 @@ export class StopJournal {
       tether: () => controls.tethers.has(id),
       agent: () => configuration.agents.has(id),
       operator: () => configuration.operators.has(id),
+      auditor: () => configuration.auditors.has(id),
       // A key that was removed from its owner can still be barred from coming back.
       key: () => true,
     }[type]();

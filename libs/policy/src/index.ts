@@ -15,3 +15,4 @@ export type {
   Subject,
   Tier,
 } from './types.ts';
+export { BUILT_IN_GROUPS } from './patterns.ts';

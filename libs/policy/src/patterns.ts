@@ -11,6 +11,8 @@ export interface ResourcePattern {
   matches: Matcher<readonly string[]>;
 }
 
+export const BUILT_IN_GROUPS: readonly string[] = ['agents', 'operators', 'auditors'];
+
 const CONFIGURATION = 'aegis';
 const GROUP = 'group:';
 
@@ -45,7 +47,7 @@ export function compileWho(pattern: string): Matcher<Principal> {
 
 /** The built-in groups follow from the kind alone, so no agent can be listed into `operators`. */
 export function groupsOf({ kind, groups }: Principal): string[] {
-  return [`${kind}s`, ...groups.filter((group) => group !== 'agents' && group !== 'operators')];
+  return [`${kind}s`, ...groups.filter((group) => !BUILT_IN_GROUPS.includes(group))];
 }
 
 export function compileResourcePattern(pattern: string): ResourcePattern {

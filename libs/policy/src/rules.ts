@@ -49,7 +49,7 @@ export function sensitiveParams(index: ResourceIndex<Rule>, subject: Subject): s
 }
 
 export function mayRead(index: ResourceIndex<Rule>, reader: Principal, resource: string): boolean {
-  if (reader.kind === 'operator') return true;
+  if (reader.kind === 'operator' || reader.kind === 'auditor') return true;
   const deciding = index
     .matching(resource, (rule) => rule.who(reader))
     .find((rule) => rule.tier !== undefined || (rule.actions.all && rule.when === undefined));

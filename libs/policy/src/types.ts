@@ -2,7 +2,7 @@ import type { Json, JsonObject } from '@aegis/evidence';
 
 export interface Principal {
   name: string;
-  kind: 'agent' | 'operator';
+  kind: 'agent' | 'operator' | 'auditor';
   groups: readonly string[];
 }
 

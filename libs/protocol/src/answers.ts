@@ -9,6 +9,7 @@ import type {
   StopAnswer,
   TetherPage,
 } from './control-answers.ts';
+import type { EvidenceAnswers } from './evidence-answers.ts';
 import type { HistoryAnswers } from './history-calls.ts';
 import type { RefusalBody } from './refusal.ts';
 import type { RequestKind } from './requests.ts';
@@ -114,7 +115,7 @@ export type TokenCheck =
       expires_at: string;
     };
 
-export interface Answers extends HistoryAnswers {
+export interface Answers extends EvidenceAnswers, HistoryAnswers {
   release: ReleaseAnswer;
   record: { recorded: true };
   vote: ReleaseAnswer;
@@ -143,8 +144,6 @@ export interface Answers extends HistoryAnswers {
   next_key: { key: string; endorsement: string; sealing_key: string };
   connect: { servers: string[]; jwt: string; inbox_prefix: string };
   stage_secret: { staged: true };
-  upload: { stored: true };
-  download: Uint8Array;
 }
 
 export interface Refused {

@@ -24,7 +24,10 @@ export function authenticate(
   }
   const identity = cell.state.configuration.identity(agent);
   if (!identity) {
-    throw new Refusal('unknown_agent', `unknown agent: no agent or operator is named ${agent}`);
+    throw new Refusal(
+      'unknown_agent',
+      `unknown agent: no agent, operator or auditor is named ${agent}`,
+    );
   }
   if (!identity.keys.includes(key)) {
     throw new Refusal('bad_signature', `bad signature: the signing key is not a key of ${agent}`);

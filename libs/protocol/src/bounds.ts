@@ -14,6 +14,9 @@ export const BOUNDS = {
   attachmentBytes: 16 * MIB,
   attachmentsPerRequest: 32,
   secretBytes: 64 * KIB,
+  /** Of the ledger and of agents' bundles. */
+  streamsPerReader: 8,
+  statementLength: 16_000,
   reasons: 16,
   reasonLength: 1000,
   clockSkewMs: 60_000,

@@ -75,7 +75,7 @@ function documentProblem(change: Change): string | undefined {
   }
   const entry = configEntryOf(resource);
   if (!entry) {
-    return 'the configuration is aegis/policy, aegis/agents/NAME, aegis/operators/NAME, aegis/credentials/NAME and aegis/services/NAME';
+    return 'the configuration is aegis/policy, aegis/agents/NAME, aegis/operators/NAME, aegis/auditors/NAME, aegis/credentials/NAME and aegis/services/NAME';
   }
   if (entry.section === 'services') {
     return 'set' in change
@@ -95,7 +95,10 @@ function problemWith(schema: z.ZodType, value: unknown): string | undefined {
 export function addedIdentities(changes: readonly Change[]): Identity[] {
   return changes.flatMap((change) => {
     const entry = configEntryOf(changedName(change));
-    return 'set' in change && (entry?.section === 'agents' || entry?.section === 'operators')
+    return 'set' in change &&
+      entry &&
+      entry.section !== 'credentials' &&
+      entry.section !== 'services'
       ? [identityFrom(entry.section, entry.name, change.document as IdentityDocument)]
       : [];
   });

@@ -1,4 +1,5 @@
 import { isUsablePublicKey } from '@aegis/evidence';
+import { BUILT_IN_GROUPS } from '@aegis/policy';
 import * as z from 'zod';
 import { BOUNDS } from './bounds.ts';
 import * as field from './fields.ts';
@@ -13,8 +14,8 @@ export const identityDocument = z.strictObject({
   groups: z
     .array(
       field.name.refine(
-        (group) => group !== 'agents' && group !== 'operators',
-        'the groups agents and operators are built in',
+        (group) => !BUILT_IN_GROUPS.includes(group),
+        'the groups agents, operators and auditors are built in',
       ),
     )
     .max(64),

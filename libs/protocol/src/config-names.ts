@@ -2,7 +2,8 @@ export const CONFIG_ROOT = 'aegis';
 export const POLICY_RESOURCE = 'aegis/policy';
 export const CONFIGURE_ACTION = 'configure';
 
-export type ConfigSection = 'agents' | 'operators' | 'credentials' | 'services';
+export type IdentitySection = 'agents' | 'operators' | 'auditors';
+export type ConfigSection = IdentitySection | 'credentials' | 'services';
 
 export function configResource(section: ConfigSection, name: string): string {
   return `${CONFIG_ROOT}/${section}/${name}`;
@@ -14,6 +15,6 @@ export function configEntryOf(
 ): { section: ConfigSection; name: string } | undefined {
   if (!resource.startsWith('aegis/')) return undefined;
   const [, section, name] =
-    /^aegis\/(agents|operators|credentials|services)\/([^/]+)$/.exec(resource) ?? [];
+    /^aegis\/(agents|operators|auditors|credentials|services)\/([^/]+)$/.exec(resource) ?? [];
   return name === undefined ? undefined : { section: section as ConfigSection, name };
 }

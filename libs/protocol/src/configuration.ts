@@ -6,7 +6,9 @@ import {
   type Principal,
 } from '@aegis/policy';
 import type { CredentialDocument, IdentityDocument, PolicyDocument } from './config-documents.ts';
-import { configEntryOf, POLICY_RESOURCE } from './config-names.ts';
+import { configEntryOf, POLICY_RESOURCE, type IdentitySection } from './config-names.ts';
+
+const ROLES = { agents: 'agent', operators: 'operator', auditors: 'auditor' } as const;
 
 export interface Identity extends Principal {
   keys: readonly string[];
@@ -16,6 +18,7 @@ export interface Identity extends Principal {
 export class Configuration {
   readonly agents = new Map<string, Identity>();
   readonly operators = new Map<string, Identity>();
+  readonly auditors = new Map<string, Identity>();
   readonly credentials = new Map<string, CredentialDocument>();
   /** Goes up whenever an identity, a key or a credential may have gone. */
   removals = 0;
@@ -33,7 +36,7 @@ export class Configuration {
   }
 
   identity(name: string): Identity | undefined {
-    return this.agents.get(name) ?? this.operators.get(name);
+    return this.agents.get(name) ?? this.operators.get(name) ?? this.auditors.get(name);
   }
 
   ownerOf(key: string): Identity | undefined {
@@ -57,7 +60,7 @@ export class Configuration {
   }
 
   private setIdentity(
-    section: 'agents' | 'operators',
+    section: IdentitySection,
     name: string,
     document: IdentityDocument | undefined,
   ): void {
@@ -74,9 +77,9 @@ export class Configuration {
 }
 
 export function identityFrom(
-  section: 'agents' | 'operators',
+  section: IdentitySection,
   name: string,
   { keys, groups }: IdentityDocument,
 ): Identity {
-  return { name, kind: section === 'agents' ? 'agent' : 'operator', keys, groups };
+  return { name, kind: ROLES[section], keys, groups };
 }

@@ -1,9 +1,10 @@
 import type { Restriction, Revocation } from './control-answers.ts';
+import type { Erasure } from './evidence-answers.ts';
 import type { Operation, Rollback } from './operations.ts';
 import type { Holding, Release } from './release.ts';
 import type { RevocationTarget } from './requests.ts';
 import type { Stop } from './stops.ts';
-import { Slot, type Store, type Table } from './store.ts';
+import { Slot, type Archive, type Store, type Table } from './store.ts';
 import { isoTime } from './time.ts';
 
 export interface Tether extends Pick<Holding, 'agent' | 'key'> {
@@ -12,7 +13,7 @@ export interface Tether extends Pick<Holding, 'agent' | 'key'> {
   openedMs: number;
 }
 
-/** All that stands outside state, and that no rollback touches: what is stopped, tethered and tagged. */
+/** All that stands outside state, and that no rollback touches: what is stopped, tethered, tagged and erased. */
 export class Controls {
   readonly freezes: Table<Restriction & { sequence: number }>;
   readonly holds: Table<Restriction>;
@@ -27,6 +28,8 @@ export class Controls {
   readonly spent: Table<true>;
   /** The JCS of each recovery that awaits the AEGIS key, by id. */
   readonly attestedRecoveries: Table<string>;
+  /** By the attachment's hash. */
+  readonly erasures: Archive<Erasure>;
   private readonly restored: Slot<{ timeMs: number }>;
 
   constructor(store: Store) {
@@ -38,6 +41,7 @@ export class Controls {
     this.rollbacks = store.table('rollbacks');
     this.spent = store.table('spent-orders');
     this.attestedRecoveries = store.table('attested-recoveries');
+    this.erasures = store.archive('erasures');
     this.restored = new Slot(store, 'restored', { timeMs: 0 });
   }
 
@@ -86,6 +90,10 @@ export class Controls {
         at: isoTime(timeMs),
         reason,
       });
+    } else if (operation.type === 'erase') {
+      const erasure = { release: id, by: origin.agent, at: isoTime(timeMs) };
+      for (const hash of operation.hashes)
+        if (!this.erasures.get(hash)) this.erasures.set(hash, erasure);
     } else
       for (const lifted of operation.ids)
         this[operation.type === 'lift' ? 'holds' : 'freezes'].delete(lifted);
@@ -108,7 +116,7 @@ export class Controls {
   }
 }
 
-/** Agents and operators share their names. */
+/** Agents, operators and auditors share their names. */
 function revocationKey({ type, id }: RevocationTarget): string {
-  return `${type === 'operator' ? 'agent' : type} ${id}`;
+  return `${type === 'operator' || type === 'auditor' ? 'agent' : type} ${id}`;
 }

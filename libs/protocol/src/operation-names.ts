@@ -8,6 +8,7 @@ const RESOURCES = {
   lift: 'aegis/holds',
   tag: 'aegis/tags',
   rollback: 'aegis/rollbacks',
+  erase: 'aegis/attachments',
 };
 
 /** The action and resource under which policy sees an operation. */

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { BOUNDS } from './bounds.ts';
 import * as field from './fields.ts';
+import { note } from './request-fields.ts';
 
 export const scopeSchema = z.strictObject({
   agent: field.name.optional(),
@@ -8,6 +9,8 @@ export const scopeSchema = z.strictObject({
 });
 
 export const releaseIds = z.array(field.id).min(1).max(BOUNDS.scopeItems);
+
+export const attachmentHashes = z.array(field.hash).min(1).max(BOUNDS.scopeItems);
 
 /** A tag starts with a letter, so that it is never mistaken for a revision or a time. */
 export const tagName = z
@@ -39,12 +42,13 @@ const rollbackSchema = z.strictObject({
   changes_root: field.hash.optional(),
 });
 
-/** What a release can ask of the cell itself. Each loosens a stop or rewrites state, so it passes the gate. */
+/** What a release can ask of the cell itself. Each loosens a stop, rewrites state or destroys evidence, so it passes the gate. */
 export const operationSchema = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('unfreeze'), ids: releaseIds }),
   z.strictObject({ type: z.literal('lift'), ids: releaseIds }),
   z.strictObject({ type: z.literal('tag'), name: tagName, revision: field.count }),
   rollbackSchema,
+  z.strictObject({ type: z.literal('erase'), hashes: attachmentHashes, reason: note }),
 ]);
 
 export type Operation = z.infer<typeof operationSchema>;

@@ -6,6 +6,7 @@ import type { Origin } from './origin.ts';
 import { checkReconfiguration } from './record-check.ts';
 import type { Release } from './release.ts';
 import type { ReleaseRequest } from './requests.ts';
+import { mayAudit, maySend, whyNotSender } from './roles.ts';
 
 /** What the configuration says of a release before anyone votes. Any refusal denies it. */
 export interface Ruling {
@@ -48,6 +49,7 @@ function rule(cell: Cell, { request, origin }: Release): Ruling {
         `the key that signed this request is not a key of ${origin.agent}`,
     );
   }
+  if (!maySend(requester, 'release')) return refuse(whyNotSender(requester, 'release'));
 
   const subject = subjectOf(requester, request, origin.recordedMs);
   const judgement = configuration.policy.judge(subject);
@@ -66,7 +68,7 @@ function refuse(...refusals: string[]): Ruling {
   return { rules: [], tiers: [], refusals };
 }
 
-/** A release is its requester's business, and every operator's: they may see it and cancel it. */
+/** A release is its requester's business, and that of every operator and auditor. */
 export function hasStanding(identity: Identity, requester: string): boolean {
-  return identity.kind === 'operator' || identity.name === requester;
+  return mayAudit(identity) || identity.name === requester;
 }

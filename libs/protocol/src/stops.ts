@@ -6,6 +6,7 @@ import { parseRequest } from './parse.ts';
 import { Refusal } from './refusal.ts';
 import type { Holding } from './release.ts';
 import type { StopRequest } from './requests.ts';
+import { maySend } from './roles.ts';
 import { inScope } from './scope.ts';
 
 /** A freeze or a revocation. It needs one operator, and passes no lens. */
@@ -34,13 +35,14 @@ export function stopId({ text }: StopOrder): string {
  * @throws Refusal
  */
 export function authenticStop(cell: Cell, order: StopOrder, signedFor = cell.id): Stop {
-  const { kind } = authenticate(
+  const sender = authenticate(
     cell,
     { ...order, cell: signedFor },
     [requestHash(order.text)],
     order.received_ms,
   );
-  if (kind !== 'operator') throw new Refusal('forbidden', 'only an operator may freeze or revoke');
+  if (!maySend(sender, 'freeze'))
+    throw new Refusal('forbidden', 'only an operator may freeze or revoke');
   return stopOf(order);
 }
 

@@ -3,6 +3,8 @@ import type { Cell } from './cell.ts';
 import type { Identity } from './configuration.ts';
 import { isAuthentic, type Origin } from './origin.ts';
 import { verdictOf, type Release, type Verdict } from './release.ts';
+import type { RequestKind } from './requests.ts';
+import { maySend } from './roles.ts';
 import { hasStanding, ruleOn, signerOf } from './ruling.ts';
 
 /** How long a release that the policy refuses stays open for the policy lens to say so. */
@@ -54,21 +56,29 @@ export function tally(cell: Cell, release: Release): Tally {
 export function mayVote(release: Release, tier: Tier, voter: Identity): boolean {
   return (
     tier.people > 0 &&
-    voter.kind === 'operator' &&
+    maySend(voter, 'vote') &&
     voter.name !== release.origin.agent &&
     !voter.keys.includes(release.origin.key) &&
     tier.mayApprove(voter)
   );
 }
 
-/** The identity behind a recorded request, if its signature holds and its key is still registered. */
-export function authenticSigner(cell: Cell, origin: Origin): Identity | undefined {
-  return isAuthentic(origin) ? signerOf(cell, origin) : undefined;
+/**
+ * The identity behind a recorded request, if its signature holds and its key is still registered.
+ * @param kind What its role must let it send. By default, the role must be one that acts.
+ */
+export function authenticSigner(
+  cell: Cell,
+  origin: Origin,
+  kind: RequestKind = 'release',
+): Identity | undefined {
+  const signer = isAuthentic(origin) ? signerOf(cell, origin) : undefined;
+  return signer && maySend(signer, kind) ? signer : undefined;
 }
 
 /** Who has cancelled the release, if they really did and may. */
 export function cancellerOf(cell: Cell, { cancelledBy, origin }: Release): Identity | undefined {
-  const signer = cancelledBy && authenticSigner(cell, cancelledBy);
+  const signer = cancelledBy && authenticSigner(cell, cancelledBy, 'cancel');
   return signer && hasStanding(signer, origin.agent) ? signer : undefined;
 }
 

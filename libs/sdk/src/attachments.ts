@@ -26,7 +26,10 @@ export class AttachmentClient {
           throw new RefusedError({ code: 'too_large', message });
         }
         const hash = sha256(body);
-        await this.call('upload', hash, body);
+        await this.call('upload', hash, body).catch((error: unknown) => {
+          // A repeat of an old release still gets its outcome. A new request that names it is refused.
+          if (!(error instanceof RefusedError) || error.code !== 'erased') throw error;
+        });
         return { name, hash };
       }),
     );

@@ -13,6 +13,8 @@ import {
 import { AttachmentClient, type Attachments } from './attachments.ts';
 import { Controls } from './controls.ts';
 import { NotPermittedError, RefusedError } from './errors.ts';
+import { Evidence } from './evidence.ts';
+import { FrameReader } from './frame-reader.ts';
 import { History } from './history.ts';
 import { Holder, type HeldLease, type LeaseOptions } from './holder.ts';
 import type { HttpTransport } from './http-transport.ts';
@@ -49,6 +51,9 @@ export class AegisClient {
   readonly history: History;
   /** Searches and SQL over all that has happened. */
   readonly past: Past;
+  /** The raw ledger, agents' bundles, findings and erasure. */
+  readonly evidence: Evidence;
+  private readonly frames: FrameReader;
   private readonly outbox: Outbox;
   private readonly attachments: AttachmentClient;
   private readonly releaser: Releaser;
@@ -66,6 +71,9 @@ export class AegisClient {
     this.controls = new Controls(this.outbox, this.releaser, (request) =>
       sendStop(identity, http, stopUrls, request),
     );
+    this.frames = new FrameReader(identity, http);
+    const { frames, outbox, releaser, attachments } = this;
+    this.evidence = new Evidence({ frames, outbox, releaser, attachments });
     this.history = new History(this.outbox, this.releaser);
     this.past = new Past(this.outbox);
   }
@@ -231,6 +239,7 @@ export class AegisClient {
 
   /** Closes its tethers, which ends their leases, and finishes what is queued. */
   async close(): Promise<void> {
+    this.frames.close();
     await this.holder.close();
     await this.outbox.close();
     await this.parts.transport.close();

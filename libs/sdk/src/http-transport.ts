@@ -1,5 +1,6 @@
 import http from 'node:http';
 import https from 'node:https';
+import { buffer } from 'node:stream/consumers';
 import { HTTP_PATHS, type Refused, type Reply } from '@aegis/protocol';
 import { AegisError, errorFor, UnavailableError } from './errors.ts';
 import type { Route, Transport } from './transport.ts';
@@ -45,6 +46,38 @@ export class HttpTransport implements Transport {
     const { status, body } = await this.exchange(call);
     if (status === 200) return body;
     throw errorFor((this.parse(status, body) as Refused).error);
+  }
+
+  /** The body of a successful response, as it comes. Only time spent waiting for the cell counts as silence. */
+  async *stream(
+    { method, path, headers, timeoutMs }: HttpCall,
+    signal?: AbortSignal,
+  ): AsyncGenerator<Buffer> {
+    const request = this.scheme.request(this.base + path, { method, headers, agent: this.agent });
+    const stop = (): void => void request.destroy(new Error('it was aborted'));
+    const watch = (): NodeJS.Timeout =>
+      setTimeout(() => request.destroy(new Error(`no reply in ${timeoutMs} ms`)), timeoutMs);
+    let silence = watch();
+    signal?.addEventListener('abort', stop);
+    try {
+      const response = await new Promise<http.IncomingMessage>((resolve, reject) =>
+        request.on('response', resolve).on('error', reject).end(),
+      );
+      const { statusCode = 0 } = response;
+      if (statusCode !== 200)
+        throw errorFor((this.parse(statusCode, await buffer(response)) as Refused).error);
+      for await (const chunk of response) {
+        clearTimeout(silence);
+        yield chunk as Buffer;
+        silence = watch();
+      }
+    } catch (error) {
+      if (error instanceof AegisError) throw error;
+      throw this.unreachable((error as Error).message || 'the connection failed', error as Error);
+    } finally {
+      clearTimeout(silence);
+      signal?.removeEventListener('abort', stop);
+    }
   }
 
   close(): Promise<void> {

@@ -12,9 +12,12 @@ export {
 } from '@aegis/evidence';
 export type { Change } from '@aegis/policy';
 export type {
+  AttachmentStatus,
   ControlsAnswer,
+  FiledStatement,
   LeaseAnswer,
   LeaseView,
+  LedgerMessage,
   Outcome,
   PendingRelease,
   Point,
@@ -44,6 +47,7 @@ export type { ReleaseOptions, WaitOptions } from './releaser.ts';
 export type { PermittedRelease, ReleaseResult, ShownRelease, StateResult } from './results.ts';
 export { verifyPermit, type ExpectedUse, type VerifiedPermit } from './verify-permit.ts';
 export type { Controls, LeaseQuery } from './controls.ts';
+export type { EraseOptions, Evidence, LedgerOptions, StatementDraft } from './evidence.ts';
 export type { History, Plan, RollbackOptions, RollbackTarget } from './history.ts';
 export type { HeldLease, LeaseOptions } from './holder.ts';
 export type { Tether, TetherOptions } from './tether.ts';

@@ -1,36 +1,64 @@
 import { sha256 } from '@aegis/evidence';
-import { ATTACHMENT_SALT_BYTES, hasStanding, Refusal, unavailable } from '@aegis/protocol';
-import { Objm, type ObjectStore } from '@nats-io/obj';
-import type { NatsConnection } from '@nats-io/transport-node';
+import type { Runtime } from '@aegis/ledger';
+import {
+  ATTACHMENT_SALT_BYTES,
+  hasStanding,
+  Refusal,
+  requireSender,
+  type AttachmentStatus,
+  type Table,
+} from '@aegis/protocol';
+import type { AttachmentStore } from './attachment-store.ts';
 import type { Call } from './call.ts';
 
-const BUCKET = 'attachments';
+const RETRY_MS = 1000;
 
-/** Keeps attachments in the object store, by salted hash, where they can be erased. */
+/** Takes and hands out attachments, and destroys those that the ledger says are erased. */
 export class AttachmentDesk {
-  private bucket: ObjectStore | undefined;
+  /** Part of the snapshot, so that after a crash each is either still here or read from the ledger again. */
+  private readonly doomed: Table<true>;
+  /** Two uploads of one hash at once would leave a copy that nothing names, and so nothing erases. */
+  private readonly uploads = new Map<string, Promise<void>>();
+  private isSweeping = false;
 
-  constructor(private readonly connection: NatsConnection) {}
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly objects: AttachmentStore,
+  ) {
+    this.doomed = runtime.parts.store.table('doomed-attachments');
+    runtime.cell.observe({
+      ended: ({ request: { operation } }, { outcome }) => {
+        if (operation?.type !== 'erase' || outcome !== 'permitted') return;
+        for (const hash of operation.hashes) this.doomed.set(hash, true);
+        void this.sweep();
+      },
+    });
+    void this.sweep();
+  }
 
   async store({ request: { hash }, visit }: Call<'upload'>, bytes: Uint8Array): Promise<void> {
+    requireSender(visit.identity, 'upload');
     if (bytes.length < ATTACHMENT_SALT_BYTES || sha256(bytes) !== hash) {
       throw new Refusal(
         'malformed',
         `the body must be ${ATTACHMENT_SALT_BYTES} bytes of salt, then the content, and have the signed hash`,
       );
     }
-    if ((await this.ownerOf(hash)) !== undefined) return;
-    await this.use((bucket) =>
-      bucket.putBlob({ name: hash, metadata: { agent: visit.identity.name } }, bytes),
-    );
+    this.refuseErased(hash);
+    const upload =
+      this.uploads.get(hash) ??
+      this.putOnce(hash, visit.identity.name, bytes).finally(() => this.uploads.delete(hash));
+    this.uploads.set(hash, upload);
+    await upload;
   }
 
   async fetch({ request: { hash }, visit: { identity } }: Call<'download'>): Promise<Uint8Array> {
-    const owner = await this.ownerOf(hash);
+    requireSender(identity, 'download');
+    this.refuseErased(hash);
+    const owner = await this.objects.ownerOf(hash);
     const bytes =
-      owner !== undefined &&
-      hasStanding(identity, owner) &&
-      (await this.use((bucket) => bucket.getBlob(hash)));
+      owner !== undefined && hasStanding(identity, owner) && (await this.objects.get(hash));
+    this.refuseErased(hash);
     if (!bytes)
       throw new Refusal(
         'not_found',
@@ -43,22 +71,51 @@ export class AttachmentDesk {
   async requireAll(attachments: readonly { name: string; hash: string }[]): Promise<void> {
     await Promise.all(
       attachments.map(async ({ name, hash }) => {
-        if ((await this.ownerOf(hash)) === undefined)
+        this.refuseErased(hash);
+        if ((await this.objects.ownerOf(hash)) === undefined)
           throw new Refusal('not_found', `attachment ${name} has not been uploaded`);
       }),
     );
   }
 
-  private async ownerOf(hash: string): Promise<string | undefined> {
-    const info = await this.use((bucket) => bucket.info(hash));
-    return info && !info.deleted ? info.metadata?.agent : undefined;
+  async statusOf(hash: string): Promise<AttachmentStatus> {
+    const isStored = (await this.objects.ownerOf(hash)) !== undefined;
+    const erasure = this.runtime.cell.controls.erasures.get(hash);
+    if (!erasure) return { hash, status: isStored ? 'stored' : 'unknown' };
+    return { hash, status: isStored || this.uploads.has(hash) ? 'erasing' : 'erased', erasure };
   }
 
-  private async use<T>(task: (bucket: ObjectStore) => Promise<T>): Promise<T> {
+  private async putOnce(hash: string, agent: string, bytes: Uint8Array): Promise<void> {
+    if ((await this.objects.ownerOf(hash)) === undefined)
+      await this.objects.put(hash, agent, bytes);
+  }
+
+  private refuseErased(hash: string): void {
+    const erasure = this.runtime.cell.controls.erasures.get(hash);
+    if (!erasure) return;
+    const { by, at, release } = erasure;
+    throw new Refusal(
+      'erased',
+      `attachment ${hash} was erased by ${by} at ${at}, under release ${release}`,
+    );
+  }
+
+  private async sweep(): Promise<void> {
+    if (this.isSweeping) return;
+    this.isSweeping = true;
+    const { log, clock } = this.runtime.parts;
     try {
-      return await task((this.bucket ??= await new Objm(this.connection).open(BUCKET)));
+      // Those that are added meanwhile are met too.
+      for (const hash of this.doomed.keys()) {
+        await this.uploads.get(hash);
+        await this.objects.destroy(hash);
+        this.doomed.delete(hash);
+      }
     } catch (error) {
-      throw unavailable(`the attachment store failed: ${(error as Error).message}`);
+      log.error(error, 'an erased attachment is still stored; removing it will be tried again');
+      clock.after(RETRY_MS, () => void this.sweep());
+    } finally {
+      this.isSweeping = false;
     }
   }
 }

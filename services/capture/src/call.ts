@@ -7,6 +7,7 @@ import type {
   RequestKind,
   RequestOf,
   SignedRequest,
+  Statements,
 } from '@aegis/protocol';
 import type { AttachmentDesk } from './attachment-desk.ts';
 import type { Capture } from './capture.ts';
@@ -54,6 +55,7 @@ export interface Parts {
   views: ReleaseViews;
   custody: CustodyClient;
   attachments: AttachmentDesk;
+  statements: Statements;
   passes: NatsPasses;
 }
 

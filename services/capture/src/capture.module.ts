@@ -1,12 +1,14 @@
 import { Bus, Runtime, SettingsFile } from '@aegis/ledger';
 import { DECIDER, LedgerModule } from '@aegis/ledger/nest';
-import { LENS_SERVICES, SUBMIT_SUBJECT } from '@aegis/protocol';
+import { LENS_SERVICES, Statements, SUBMIT_SUBJECT } from '@aegis/protocol';
 import { Inject, Module, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
 import { AttachmentDesk } from './attachment-desk.ts';
+import { AttachmentStore } from './attachment-store.ts';
 import { Capture } from './capture.ts';
 import { CustodyClient } from './custody-client.ts';
 import { Door } from './door.ts';
+import { EvidenceController } from './evidence.controller.ts';
 import { HttpController } from './http.controller.ts';
 import { NatsPasses } from './nats-passes.ts';
 import { OpenApiController } from './openapi.controller.ts';
@@ -16,15 +18,16 @@ import { ReleaseViews } from './release-views.ts';
 
 @Module({
   imports: [LedgerModule.forService({ name: 'capture', follows: LENS_SERVICES, indexed: true })],
-  controllers: [HttpController, RelayController, OpenApiController],
+  controllers: [HttpController, EvidenceController, RelayController, OpenApiController],
   providers: [
     { provide: APP_FILTER, useClass: RefusalFilter },
     { provide: DECIDER, inject: [Runtime], useFactory: (runtime: Runtime) => new Capture(runtime) },
     { provide: CustodyClient, inject: [Bus], useFactory: (bus: Bus) => new CustodyClient(bus) },
     {
       provide: AttachmentDesk,
-      inject: [Bus],
-      useFactory: (bus: Bus) => new AttachmentDesk(bus.connection),
+      inject: [Runtime, Bus],
+      useFactory: (runtime: Runtime, bus: Bus) =>
+        new AttachmentDesk(runtime, new AttachmentStore(bus.connection)),
     },
     {
       provide: NatsPasses,
@@ -51,6 +54,7 @@ import { ReleaseViews } from './release-views.ts';
           views,
           custody,
           attachments,
+          statements: new Statements(runtime.cell, runtime.parts.store),
           passes,
         });
       },

@@ -9,6 +9,7 @@ import {
 } from '@aegis/protocol';
 import * as z from 'zod';
 import { CONTROL_ANSWERS, lineage } from './openapi-controls.ts';
+import { EVIDENCE_ANSWERS, type StreamedKind } from './openapi-evidence.ts';
 import { about, count, hash, id, nextAs, opaque, text, texts, time } from './openapi-fields.ts';
 import { HISTORY_ANSWERS } from './openapi-history.ts';
 
@@ -94,7 +95,7 @@ const ProvenChanges = z.object({
   ),
 });
 
-/** The answer to each kind of request but `download`, whose answer is bytes. */
+/** The answer to each kind of request that is answered in JSON. */
 export const ANSWERS = {
   release: ReleaseAnswer,
   record: z.object({ recorded: z.literal(true) }),
@@ -128,8 +129,8 @@ export const ANSWERS = {
   ...HISTORY_ANSWERS,
   connect: z.object({ servers: texts, jwt: text, inbox_prefix: text }),
   stage_secret: z.object({ staged: z.literal(true) }),
-  upload: z.object({ stored: z.literal(true) }),
-} satisfies { [Kind in Exclude<keyof Answers, 'download'>]: z.ZodType<Answers[Kind]> };
+  ...EVIDENCE_ANSWERS,
+} satisfies { [Kind in Exclude<keyof Answers, StreamedKind>]: z.ZodType<Answers[Kind]> };
 
 export const refused = z.object({
   error: z.object({

@@ -7,6 +7,7 @@ import {
 } from '@aegis/protocol';
 import * as z from 'zod';
 import { ANSWERS, refused, tokenCheck } from './openapi-answers.ts';
+import { EVIDENCE_PURPOSES } from './openapi-evidence.ts';
 import { HISTORY_PURPOSES } from './openapi-history.ts';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
@@ -22,7 +23,7 @@ const PURPOSES: Record<RequestKind, string> = {
   pending: 'A page of the releases that wait for people.',
   state: 'A page of the resources that the signer may read.',
   changes: 'A page of the changes after a revision, each provable against both keys.',
-  controls: 'For an operator: freezes, holds, revocations, tags and the lineage.',
+  controls: 'For an operator or auditor: freezes, holds, revocations, tags and the lineage.',
   freeze: `An operator stops releases in a scope. It goes alone to ${HTTP_PATHS.stop}.`,
   revoke: `An operator revokes something for good. It goes alone to ${HTTP_PATHS.stop}.`,
   tether: 'Opens a tether, which is severed after `ttl_ms` without a heartbeat.',
@@ -33,14 +34,13 @@ const PURPOSES: Record<RequestKind, string> = {
   leases: 'A page of the live leases, or of the ended ones.',
   tethers: 'A page of the live tethers.',
   plan: 'For an operator: a page of what a rollback would do. It changes nothing.',
-  diff: 'For an operator: a page of what differs between two points.',
-  log: "For an operator: a page of a resource's versions, newest first.",
+  diff: 'For an operator or auditor: a page of what differs between two points.',
+  log: "For an operator or auditor: a page of a resource's versions, newest first.",
+  ...EVIDENCE_PURPOSES,
   ...HISTORY_PURPOSES,
   next_key: 'An operator has a service make its next key.',
   connect: 'Admits a NATS user.',
   stage_secret: 'An operator seals a secret to custody.',
-  upload: "Names the attachment in the request's body. It travels in a header.",
-  download: 'Names the attachment to fetch. It travels in a header.',
 };
 
 /** Each kind has a `KindRequest`, made from the schema that the door checks with, and a `KindAnswer`. */

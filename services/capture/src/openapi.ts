@@ -86,19 +86,20 @@ export function openApiDocument(): object {
           requestBody: { required: true, description: SALTED, content: BYTES },
           responses: {
             200: { description: 'It is stored.', content: json('UploadAnswer') },
-            ...refusals(SIGNED_CALL),
+            ...refusals([...SIGNED_CALL, 'erased']),
           },
         },
         get: {
           operationId: 'download',
-          summary: 'Fetch an attachment, as its uploader or an operator',
+          summary: 'Fetch an attachment, as its uploader, an operator or an auditor',
           parameters: [envelopeHeader('download')],
           responses: {
             200: { description: SALTED, content: BYTES },
-            ...refusals([...SIGNED_CALL, 'not_found']),
+            ...refusals([...SIGNED_CALL, 'not_found', 'erased']),
           },
         },
       },
+      [HTTP_PATHS.ledger]: streamed('ledger', "Read the ledger's messages, byte for byte"),
       [HTTP_PATHS.checkToken]: {
         post: {
           operationId: 'checkToken',
@@ -124,6 +125,27 @@ export function openApiDocument(): object {
       },
     },
     components: { schemas: componentSchemas() },
+  };
+}
+
+function streamed(kind: string, summary: string, ...codes: RefusalCode[]): object {
+  return {
+    get: {
+      operationId: kind,
+      summary,
+      parameters: [envelopeHeader(kind)],
+      responses: {
+        200: { description: 'Frames, as docs/http.md defines them.', content: BYTES },
+        ...refusals([
+          ...SIGNED_CALL,
+          'forbidden',
+          'overloaded',
+          'ledger_shorter',
+          'ledger_damaged',
+          ...codes,
+        ]),
+      },
+    },
   };
 }
 

@@ -10,6 +10,7 @@ import {
   describeProblem,
   identityDocument,
   type IdentityDocument,
+  type Role,
 } from '@aegis/protocol';
 import type { WaitFlags } from '../asking.ts';
 import { existingCell } from '../cell/folder.ts';
@@ -21,8 +22,6 @@ import { writeOutput } from '../files.ts';
 import { readParsed } from '../input.ts';
 import type { Result } from '../terminal/output.ts';
 import { headings, table } from '../terminal/text.ts';
-
-type Kind = 'agent' | 'operator';
 
 interface AddFlags extends WaitFlags {
   publicKey?: string;
@@ -38,7 +37,7 @@ interface ChosenKey {
 }
 
 export async function add(
-  kind: Kind,
+  kind: Role,
   context: Context,
   name: string,
   flags: AddFlags,
@@ -74,7 +73,7 @@ export async function add(
   });
 }
 
-export async function list(kind: Kind, context: Context): Promise<Result> {
+export async function list(kind: Role, context: Context): Promise<Result> {
   const identities = await withClient(context, (client) =>
     readSection<IdentityDocument>(client, `${kind}s`),
   );
@@ -93,7 +92,7 @@ export async function list(kind: Kind, context: Context): Promise<Result> {
 }
 
 export function remove(
-  kind: Kind,
+  kind: Role,
   context: Context,
   name: string,
   { wait }: WaitFlags,

@@ -55,7 +55,7 @@ export async function revoke(
 }
 
 function idOf(type: RevocationTarget['type'], which: string): string {
-  if (type === 'agent' || type === 'operator') {
+  if (type === 'agent' || type === 'operator' || type === 'auditor') {
     checkName(which);
     return which;
   }

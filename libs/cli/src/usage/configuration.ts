@@ -1,3 +1,4 @@
+import type { Role } from '@aegis/protocol';
 import type { Command } from 'commander';
 import { define, group, waitOption } from './define.ts';
 import { nonEmpty } from './values.ts';
@@ -9,6 +10,7 @@ export function defineConfigurationCommands(program: Command): void {
   definePolicy(group(program, 'policy', 'show, check or apply the policy', 'aegis policy apply'));
   defineIdentities(program, 'agent', 'deployer');
   defineIdentities(program, 'operator', 'second-operator');
+  defineIdentities(program, 'auditor', 'auditor');
   defineSecrets(
     group(program, 'secret', 'keep secrets in custody', 'aegis secret put db-password'),
   );
@@ -47,7 +49,7 @@ function definePolicy(policy: Command): void {
     .addOption(waitOption());
 }
 
-function defineIdentities(program: Command, kind: 'agent' | 'operator', example: string): void {
+function defineIdentities(program: Command, kind: Role, example: string): void {
   const parent = group(program, kind, `add, list or remove ${kind}s`, `aegis ${kind} list`);
 
   define(parent, 'add', {

@@ -28,7 +28,7 @@ function defineStopping(program: Command): void {
     .option('--reason <text>', 'a note for the record');
 
   define(program, 'revoke', {
-    summary: 'end a lease, tether, agent, operator or key for good',
+    summary: 'end a lease, tether, agent, operator, auditor or key for good',
     details: STOP_DETAILS,
     as: 'admin',
     examples: [
@@ -43,6 +43,7 @@ function defineStopping(program: Command): void {
         'tether',
         'agent',
         'operator',
+        'auditor',
         'key',
       ]),
     )

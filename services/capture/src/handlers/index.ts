@@ -1,6 +1,7 @@
-import { HTTP_PATHS, Refusal, type RequestKind } from '@aegis/protocol';
+import { HTTP_PATHS, Refusal, requireSender, type RequestKind } from '@aegis/protocol';
 import { signedRequestOf, type Handler } from '../call.ts';
 import { changes } from './changes.ts';
+import { attachments, statement, statements } from './evidence.ts';
 import { cancel, report, vote } from './follow-ups.ts';
 import { HISTORY_HANDLERS } from './history.ts';
 import { renewOrGiveBack, tether, untether } from './holding.ts';
@@ -16,7 +17,23 @@ function sentTo(path: string): () => never {
   };
 }
 
-export const HANDLERS: { [Kind in RequestKind]: Handler<Kind> } = {
+type Handlers = { [Kind in RequestKind]: Handler<Kind> };
+
+/** Each refuses a sender whose role may not send its kind. */
+function guarded(handlers: Handlers): Handlers {
+  const entries = Object.entries(handlers) as [RequestKind, Handler<RequestKind>][];
+  return Object.fromEntries(
+    entries.map(([kind, handle]): [RequestKind, Handler<RequestKind>] => [
+      kind,
+      (call, parts) => {
+        requireSender(call.visit.identity, kind);
+        return handle(call, parts);
+      },
+    ]),
+  ) as unknown as Handlers;
+}
+
+export const HANDLERS = guarded({
   release,
   record,
   vote,
@@ -45,9 +62,14 @@ export const HANDLERS: { [Kind in RequestKind]: Handler<Kind> } = {
   log,
   ...HISTORY_HANDLERS,
   next_key: nextKey,
+  attachments,
+  statement,
+  statements,
+  ledger: sentTo(HTTP_PATHS.ledger),
+  agent_bundle: sentTo(HTTP_PATHS.agentBundle),
   upload: sentTo(HTTP_PATHS.attachments),
   download: sentTo(HTTP_PATHS.attachments),
   freeze: sentTo(HTTP_PATHS.stop),
   revoke: sentTo(HTTP_PATHS.stop),
   heartbeat: sentTo(HTTP_PATHS.heartbeat),
-};
+});

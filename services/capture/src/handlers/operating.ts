@@ -1,13 +1,12 @@
-import { isoTime, Refusal, type Answers, type Identity } from '@aegis/protocol';
+import { isoTime, mayAudit, type Answers, type Identity } from '@aegis/protocol';
 import type { Call, Handler, Parts } from '../call.ts';
 
 const LISTED = 1000;
 /** Below the time that a client waits for any reply. */
 const PLANNING_TIMEOUT_MS = 4000;
 
-export const controls: Handler<'controls'> = ({ visit }, { cell }) => ({
+export const controls: Handler<'controls'> = (_, { cell }) => ({
   answer: () => {
-    requireOperator(visit.identity, 'list freezes, holds and revocations');
     const { freezes, holds, revocations, tags } = cell.controls;
     return {
       revision: cell.state.versions.revision,
@@ -53,26 +52,18 @@ export const diff: Handler<'diff'> = (call, parts) => ({ answer: () => askRollba
 
 export const log: Handler<'log'> = (call, parts) => ({ answer: () => askRollback(call, parts) });
 
-export const nextKey: Handler<'next_key'> = ({ request: { service }, visit }, { bus }) => ({
-  answer: () => {
-    requireOperator(visit.identity, "rotate a service's key");
-    return bus.call(service, 'next_key', {});
-  },
+export const nextKey: Handler<'next_key'> = ({ request: { service } }, { bus }) => ({
+  answer: () => bus.call(service, 'next_key', {}),
 });
 
 function askRollback<Kind extends 'plan' | 'diff' | 'log'>(
-  { request, visit }: Call<Kind>,
+  { request }: Call<Kind>,
   { bus, runtime }: Parts,
 ): Promise<Answers[Kind]> {
-  requireOperator(visit.identity, "read the state's history");
   const [height] = runtime.chains.head('signer-aegis');
   return bus.call('rollback', request.kind, { query: request, height }, PLANNING_TIMEOUT_MS);
 }
 
-function requireOperator({ kind }: Identity, toDo: string): void {
-  if (kind !== 'operator') throw new Refusal('forbidden', `only an operator may ${toDo}`);
-}
-
-function ownOnly({ kind, name }: Identity): string | undefined {
-  return kind === 'operator' ? undefined : name;
+function ownOnly(identity: Identity): string | undefined {
+  return mayAudit(identity) ? undefined : identity.name;
 }
