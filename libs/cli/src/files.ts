@@ -1,5 +1,5 @@
-import { closeSync, lstatSync, openSync, rmSync, writeFileSync } from 'node:fs';
-import { getSystemErrorMap } from 'node:util';
+import { closeSync, lstatSync, openSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { FileError } from '@aegis/verifier';
 import { CliError } from './errors.ts';
 
 export const PRIVATE_FILE = 0o600;
@@ -30,7 +30,28 @@ export function writeOutput(
 }
 
 export function fileError(verb: 'read' | 'write', path: string, error: unknown): CliError {
-  const { code, errno = 0, message } = error as NodeJS.ErrnoException;
-  const cause = code === 'EISDIR' ? 'it is a folder' : getSystemErrorMap().get(errno)?.[1];
-  return new CliError('bad_file', `cannot ${verb} ${path}: ${cause ?? message}`);
+  return new CliError('bad_file', new FileError(verb, path, error).message);
+}
+
+/** A slip of the keyboard must not put the output in place of a key or the evidence. */
+export function refuseToReplace(output: string, inputs: (string | undefined)[]): void {
+  const target = identityOf(output);
+  const input = target && inputs.find((path) => path !== undefined && identityOf(path) === target);
+  if (!input) return;
+  throw new CliError(
+    'usage',
+    `writing ${output} would replace ${input}, which this command reads`,
+    {
+      hint: 'Choose another name for the output.',
+    },
+  );
+}
+
+function identityOf(path: string): string | undefined {
+  try {
+    const { dev, ino } = statSync(path, { bigint: true });
+    return `${dev}:${ino}`;
+  } catch {
+    return undefined;
+  }
 }

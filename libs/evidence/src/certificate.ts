@@ -1,4 +1,4 @@
-import { BUNDLE_FORMAT } from './chain.ts';
+import { CERTIFICATE_FIELDS, expectBundleCertificate } from './bundle.ts';
 import { isHex32 } from './encoding.ts';
 import {
   expectCount,
@@ -6,7 +6,6 @@ import {
   expectHex32,
   expectShape,
   expectText,
-  expectTimestamp,
   isCount,
   isObject,
 } from './shape.ts';
@@ -32,28 +31,13 @@ export type BlockCertificate = {
   block: { size: number; prev_hash: string; root: string; nonce: string; read: ReadPosition };
 };
 
-const CERTIFICATE_FIELDS = [
-  'format',
-  'chain_id',
-  'agent_id',
-  'genesis_hash',
-  'event_count',
-  'head_hash',
-  'issued_at',
-  'block',
-] as const;
+const BLOCK_CERTIFICATE_FIELDS = [...CERTIFICATE_FIELDS, 'block'] as const;
 const BLOCK_FIELDS = ['size', 'prev_hash', 'root', 'nonce', 'read'] as const;
 const READ_FIELDS = ['sequence', 'heads'] as const;
 
 export function expectCertificate(value: unknown): asserts value is BlockCertificate {
-  expectFields(value, 'certificate', CERTIFICATE_FIELDS);
-  expectShape(value.format === BUNDLE_FORMAT, 'certificate.format', BUNDLE_FORMAT);
-  expectText(value.chain_id, 'certificate.chain_id');
-  expectText(value.agent_id, 'certificate.agent_id');
-  expectHex32(value.genesis_hash, 'certificate.genesis_hash');
-  expectCount(value.event_count, 'certificate.event_count');
-  expectHex32(value.head_hash, 'certificate.head_hash');
-  expectTimestamp(value.issued_at, 'certificate.issued_at');
+  expectFields(value, 'certificate', BLOCK_CERTIFICATE_FIELDS);
+  expectBundleCertificate(value);
 
   const { block } = value;
   expectFields(block, 'certificate.block', BLOCK_FIELDS);

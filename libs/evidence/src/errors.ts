@@ -4,10 +4,13 @@ export type EvidenceCheck = 'structure' | 'chain' | 'certificate' | 'signature';
 export class EvidenceError extends Error {
   override readonly name = 'EvidenceError';
   readonly check: EvidenceCheck;
+  /** The number that the failing event should have had, where one event is at fault. */
+  readonly seqNumber: number | undefined;
 
-  constructor(check: EvidenceCheck, message: string) {
+  constructor(check: EvidenceCheck, message: string, seqNumber?: number) {
     super(message);
     this.check = check;
+    this.seqNumber = seqNumber;
   }
 }
 
@@ -40,4 +43,13 @@ export function asStructure<T>(subject: string, operation: () => T): T {
     if (!(error instanceof JsonError)) throw error;
     throw new EvidenceError('structure', `${subject}: ${error.message}`);
   }
+}
+
+/** The same fault, laid at one event's door. Any other error is given back as it is. */
+export function atEvent(seqNumber: number, error: unknown): unknown {
+  if (error instanceof JsonError) {
+    return new EvidenceError('structure', `bad JSON in the event: ${error.message}`, seqNumber);
+  }
+  if (!(error instanceof EvidenceError)) return error;
+  return new EvidenceError(error.check, error.message, seqNumber);
 }

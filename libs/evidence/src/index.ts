@@ -1,9 +1,32 @@
 export { openBlock, sealBlock, type Block, type BlockDraft, type EventText } from './block.ts';
+export { BundleBuilder, type EventDraft } from './bundle-builder.ts';
+export {
+  BundleChecker,
+  checkBundle,
+  checkCertified,
+  concludeBundle,
+  nothingChecked,
+  type CheckedBundle,
+} from './bundle-checker.ts';
+export { EventChecker, type ChainPoint, type EventRun } from './bundle-events.ts';
+export type { Anchor } from './bundle-signer.ts';
+export {
+  BUNDLE_DEPTH,
+  expectBundleHead,
+  extraFields,
+  strictSpelling,
+  type Bundle,
+  type BundleCertificate,
+  type BundleEvent,
+  type BundleHead,
+} from './bundle.ts';
 export type { BlockCertificate, ReadPosition } from './certificate.ts';
-export { eventHash, frame, genesisHash, type ChainIdentity } from './chain.ts';
+export { BUNDLE_FORMAT, eventHash, frame, genesisHash, type ChainIdentity } from './chain.ts';
 export { openCheckpoint, signCheckpoint, type Checkpoint } from './checkpoint.ts';
 export { appendLeaf, rangeRoot, type CompactRange } from './compact-range.ts';
+export * from './cosignature.ts';
 export {
+  decodeExactUtf8,
   decodeUtf8,
   encodeUtf8,
   fromBase64,
@@ -12,8 +35,16 @@ export {
   toHex,
   utf8Length,
 } from './encoding.ts';
-export { EvidenceError, JsonError, type EvidenceCheck, type JsonErrorCode } from './errors.ts';
+export {
+  asStructure,
+  atEvent,
+  EvidenceError,
+  JsonError,
+  type EvidenceCheck,
+  type JsonErrorCode,
+} from './errors.ts';
 export { proveEvent, type EventProof } from './event-proof.ts';
+export * from './fingerprint.ts';
 export { keyedHash, sha256 } from './hash.ts';
 export {
   canonicalJson,
@@ -50,7 +81,18 @@ export {
   type Statement,
 } from './request.ts';
 export { seal, sealingKeyFromSeed, sharedSecret, unseal, type SealingKey } from './sealing.ts';
-export { isTimestamp } from './shape.ts';
+export {
+  expectCount,
+  expectFields,
+  expectHex32,
+  expectShape,
+  expectSignature,
+  expectText,
+  expectTimestamp,
+  isCount,
+  isObject,
+  isTimestamp,
+} from './shape.ts';
 export { parseTrust, type Trust } from './trust.ts';
 export { formatVerifierKey, parseVerifierKey, type VerifierKey } from './verifier-key.ts';
 export { handoverText, type Handover, type SignerKeys } from './lineage.ts';

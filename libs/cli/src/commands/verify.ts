@@ -1,85 +1,71 @@
-import {
-  decodeUtf8,
-  EvidenceError,
-  JsonError,
-  parseStrictJson,
-  parseTrust,
-  publicKeyFromPem,
-  type Json,
-} from '@aegis/evidence';
+import { DraftFile, Source } from '@aegis/verifier';
 import type { Context } from '../context.ts';
-import { CliError, EXIT } from '../errors.ts';
-import { nameOf, readBytes, readParsed } from '../input.ts';
+import { EXIT } from '../errors.ts';
+import { refuseToReplace } from '../files.ts';
 import type { Result } from '../terminal/output.ts';
-import { facts, indent, styled } from '../terminal/text.ts';
+import { Progress } from '../terminal/progress.ts';
+import { facts, indent, styled, type Line } from '../terminal/text.ts';
 import { countOf } from '../terminal/units.ts';
-import { verifyPermitFile } from '../verifiers/permit.ts';
-import type { Anchor, Verifier } from '../verifiers/verifier.ts';
+import { readDemands, type DemandFlags } from '../verifiers/demands.ts';
+import { receiptOf } from '../verifiers/receipt.ts';
+import { judge, reportOf, type Verdict } from '../verifiers/verdict.ts';
 
-/** By the evidence's `format`. */
-const VERIFIERS = new Map<unknown, Verifier>([['aegis-permit/1', verifyPermitFile]]);
-const MAX_EVIDENCE_BYTES = 16 * 1024 * 1024;
-
-interface Flags {
-  trust?: string;
-  publicKey?: string;
+interface Flags extends DemandFlags {
+  receipt?: string;
 }
 
 export async function verify(_context: Context, file: string, flags: Flags): Promise<Result> {
-  const anchor = await readAnchor(flags);
-  const bytes = await readBytes(file, MAX_EVIDENCE_BYTES);
+  const demands = await readDemands(flags);
+  const { receipt, trust, publicKey, checkpoint, witness = [] } = flags;
+  if (receipt !== undefined) {
+    refuseToReplace(receipt, [file, trust, publicKey, checkpoint, ...witness]);
+    // Fails now if it would fail after a long run.
+    new DraftFile(receipt).discard();
+  }
+  const progress = new Progress('verifying');
+  const source = Source.open(file, { hashed: receipt !== undefined, onProgress: progress.update });
   try {
-    const evidence = parseStrictJson(decodeUtf8(bytes));
-    const verified = verifierFor(file, evidence)(evidence, anchor);
-    const { events, summary } = verified;
+    const verdict = await judge(source, demands);
+    const report = reportOf(verdict);
+    if (receipt !== undefined) saveReceipt(receipt, await receiptOf(source, demands, report));
     return {
-      json: { valid: true, events, ...verified.fields },
+      json: report,
       text: [
-        [styled('green', '✓ valid'), `  ${summary}; ${countOf(events, 'event')} checked`],
-        ...indent(facts(verified.facts)),
-        ...verified.remarks,
+        ...describe(source.name, verdict),
+        ...(receipt ? ['', `The receipt is in ${receipt}.`] : []),
       ],
+      exitCode: report.valid ? EXIT.done : EXIT.denied,
     };
-  } catch (error) {
-    if (error instanceof JsonError) return invalid(file, 'structure', `bad JSON: ${error.message}`);
-    if (error instanceof EvidenceError) return invalid(file, error.check, error.message);
-    throw error;
+  } finally {
+    source.close();
+    progress.end();
   }
 }
 
-async function readAnchor({ trust, publicKey }: Flags): Promise<Anchor> {
-  if (trust) return { trust: await readParsed(trust, (text) => parseTrust(parseStrictJson(text))) };
-  if (publicKey) return { publicKey: await readParsed(publicKey, publicKeyFromPem) };
-  throw new CliError('usage', 'say whose signatures to trust, with --trust or --public-key', {
-    hint: "For a permit, give --trust the cell's trust.json, obtained apart from the permit.",
-  });
+function saveReceipt(path: string, receipt: object): void {
+  const file = new DraftFile(path);
+  file.write(`${JSON.stringify(receipt, null, 2)}\n`);
+  file.commit();
 }
 
-function verifierFor(file: string, evidence: Json): Verifier {
-  const format = (evidence as { format?: unknown } | null)?.format;
-  const verifier = VERIFIERS.get(format);
-  if (verifier) return verifier;
-  const found =
-    typeof format === 'string' ? `has the format "${format.slice(0, 80)}"` : 'names no format';
-  throw new CliError(
-    'unknown_format',
-    `${nameOf(file)} ${found}, and this version verifies ${[...VERIFIERS.keys()].join(', ')}`,
-    {
-      hint: 'A permit comes from: aegis release --permit FILE',
-      fields: { valid: false, events: 0 },
-    },
-  );
-}
-
-function invalid(file: string, check: EvidenceError['check'], message: string): Result {
-  return {
-    json: { valid: false, events: 0, check, message },
-    text: [
-      [styled('red', '✗ invalid'), `  ${nameOf(file)} fails the ${check} check`],
-      ...indent([message]),
-      '',
-      'Do not rely on it. It is damaged or altered, or the keys that you gave are not its signers.',
+function describe(name: string, verdict: Verdict): Line[] {
+  if ('verified' in verdict) {
+    const { summary, events, remarks } = verdict.verified;
+    return [
+      [styled('green', '✓ valid'), `  ${summary}; ${countOf(events, 'event')} checked`],
+      ...indent(facts(verdict.verified.facts)),
+      ...remarks,
+    ];
+  }
+  const { check, seqNumber, message } = verdict.fault;
+  const place = seqNumber === undefined ? '' : ` at event ${seqNumber}`;
+  return [
+    [
+      styled('red', '✗ invalid'),
+      `  ${name} fails the ${check} check${place}; 0 events vouched for`,
     ],
-    exitCode: EXIT.denied,
-  };
+    ...indent([message]),
+    '',
+    'Do not rely on it. It is damaged, altered or empty, or the keys that you gave are not its signers.',
+  ];
 }

@@ -1,21 +1,18 @@
-import { checkPermit, type Json } from '@aegis/evidence';
+import { checkPermit } from '@aegis/evidence';
 import type { ReleaseRequest } from '@aegis/protocol';
-import { CliError } from '../errors.ts';
+import { readDocument, type Source } from '@aegis/verifier';
 import { formatDeadline, formatTime } from '../terminal/units.ts';
 import { requestFacts } from '../views/request.ts';
-import type { Anchor, Verified } from './verifier.ts';
+import { refuseCheckpointDemands, requireTrust, type Demands, type Verified } from './verifier.ts';
 
 /** The Cortex key's attestation, and the AEGIS key's permission. */
 const EVENTS_IN_A_PERMIT = 2;
 const EVIDENCE_ONLY = 'still valid evidence of what was permitted, but no longer good for acting.';
 
-export function verifyPermitFile(evidence: Json, anchor: Anchor): Verified {
-  if (!('trust' in anchor)) {
-    throw new CliError('usage', 'a permit is signed by two keys, and --public-key gives only one', {
-      hint: "Use --trust with the cell's trust.json, which names both.",
-    });
-  }
-  const permit = checkPermit(evidence, anchor.trust);
+export async function verifyPermitFile(source: Source, demands: Demands): Promise<Verified> {
+  const trust = requireTrust(demands, 'a permit');
+  refuseCheckpointDemands(demands, 'a permit');
+  const permit = checkPermit(await readDocument(source), trust);
   const { release, agent, permittedAt, expiresAtMs, revision, retired } = permit;
   // Both signers have checked the request's shape.
   const request = permit.request as unknown as ReleaseRequest;
@@ -51,6 +48,17 @@ export function verifyPermitFile(evidence: Json, anchor: Anchor): Verified {
       ...(retired
         ? ['', `It is signed with keys that have since been retired: ${EVIDENCE_ONLY}`]
         : []),
+    ],
+    checked: [
+      "The cell's Cortex key and AEGIS key each signed an event about this exact request.",
+      'Both signed under the same configuration, and for the same changes.',
+      "The expiry was compared with this machine's clock.",
+    ],
+    notChecked: [
+      'Whether the permit has since been redeemed, revoked or rolled back.',
+      'Whether the votes met the policy: aegis audit recomputes that from an export.',
+      'Whether the action was carried out, or carried out as requested.',
+      'Whether the keys were replaced after the trust file was written.',
     ],
   };
 }
