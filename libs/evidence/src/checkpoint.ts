@@ -17,15 +17,19 @@ export interface Checkpoint {
 export function signCheckpoint({ origin, size, root }: Checkpoint, key: SigningKey): string {
   expectCount(size, "a checkpoint's size");
   expectHex32(root, "a checkpoint's root");
-  const id = fromHex(keyId({ name: origin, publicKey: key.publicKey }));
+  const id = keyId({ name: origin, publicKey: key.publicKey });
   const body = `${origin}\n${size}\n${toBase64(fromHex(root))}\n`;
-  return `${body}\n— ${origin} ${toBase64(concatBytes(id, fromBase64(key.sign(body))))}\n`;
+  return `${body}\n${signatureLine(origin, id, fromBase64(key.sign(body)))}`;
 }
 
 /** Returns what the key signed. Other signers' lines, such as witnesses', are ignored. */
 export function openCheckpoint(note: string, key: VerifierKey): Checkpoint {
   const { body, signatureLines } = splitNote(note);
-  checkSignatures(body, signatureLines, key);
+  const signatures = signaturesBy(signatureLines, key.name, keyId(key));
+  if (signatures.length === 0)
+    throw new EvidenceError('signature', 'the checkpoint has no signature by this key');
+  if (!signatures.every((bytes) => verifySignature(key.publicKey, body, toBase64(bytes))))
+    throw new EvidenceError('signature', "the checkpoint's signature does not verify");
   const checkpoint = parseBody(body);
   if (checkpoint.origin !== key.name) {
     throw new EvidenceError('certificate', `the checkpoint is of a log other than ${key.name}`);
@@ -33,7 +37,7 @@ export function openCheckpoint(note: string, key: VerifierKey): Checkpoint {
   return checkpoint;
 }
 
-function splitNote(note: string): { body: string; signatureLines: string[] } {
+export function splitNote(note: string): { body: string; signatureLines: string[] } {
   // What an editor adds (a byte order mark, CRLF, blank lines around) is never part of a note.
   const text = note.trim().replaceAll('\r\n', '\n');
   const printable = !/(?![\n\x7f-\x9f])[\p{Cc}\p{Cs}]/u.test(text);
@@ -46,24 +50,22 @@ function splitNote(note: string): { body: string; signatureLines: string[] } {
   return { body: text.slice(0, gap + 1), signatureLines };
 }
 
-function checkSignatures(body: string, lines: string[], key: VerifierKey): void {
-  const id = keyId(key);
-  let signed = false;
-  for (const line of lines) {
+/** What follows the key id in each line of one key. */
+export function signaturesBy(lines: string[], keyName: string, id: string): Uint8Array[] {
+  return lines.flatMap((line) => {
     const [, name, encoded] = /^— (\S+) (\S+)$/.exec(line) ?? [];
     expectShape(encoded !== undefined, 'a signature line', 'a dash, a name and base64');
-    if (name !== key.name) continue;
+    if (name !== keyName) return [];
     const bytes = fromBase64(encoded);
-    if (toHex(bytes.subarray(0, KEY_ID_BYTES)) !== id) continue;
-    if (!verifySignature(key.publicKey, body, toBase64(bytes.subarray(KEY_ID_BYTES)))) {
-      throw new EvidenceError('signature', "the checkpoint's signature does not verify");
-    }
-    signed = true;
-  }
-  if (!signed) throw new EvidenceError('signature', 'the checkpoint has no signature by this key');
+    return toHex(bytes.subarray(0, KEY_ID_BYTES)) === id ? [bytes.subarray(KEY_ID_BYTES)] : [];
+  });
 }
 
-function parseBody(body: string): Checkpoint {
+export function signatureLine(keyName: string, id: string, signature: Uint8Array): string {
+  return `— ${keyName} ${toBase64(concatBytes(fromHex(id), signature))}\n`;
+}
+
+export function parseBody(body: string): Checkpoint {
   // Any later lines are extensions: signed, and opaque.
   const [origin = '', sizeText = '', rootText = ''] = body.split('\n', 3);
   const size = Number(sizeText);

@@ -1,0 +1,22 @@
+export { ExportChecker, type CheckedExport, type CheckedLine } from './export-checker.ts';
+export { LedgerFault, type Place } from './fault.ts';
+export type { Held } from './held.ts';
+export {
+  LedgerVerifier,
+  type LedgerState,
+  type Reading,
+  type SealedCheckpoint,
+  type StreamMessage,
+} from './ledger-verifier.ts';
+export {
+  checkpointLine,
+  digestLine,
+  EXPORT_FORMAT,
+  headerLine,
+  messageLine,
+  rowLine,
+  withheldLine,
+  type StateRow,
+} from './lines.ts';
+export { exportedMessages, verifyExport, type JsonLines } from './read-export.ts';
+export { hashRow, stateDigest } from './start.ts';

@@ -1,0 +1,198 @@
+import { EvidenceError, openBlock, sha256, type Block, type Checkpoint, type Handover, type Trust } from '@aegis/evidence';
+import { at, LedgerFault, type Place } from './fault.ts';
+import { Heads, isOfChain, type WriterChain } from './heads.ts';
+import { KeyBook, type KeyState } from './key-book.ts';
+import { AEGIS, openCellCheckpoint } from './lineage.ts';
+import { payloadOf } from './payloads.ts';
+import { blockLeaf, invalidLeaf, Tree, type TreeState } from './tree.ts';
+import { openWithheldBlock, type SparseBlock } from './withheld.ts';
+
+/** The same shape as the protocol library's `LedgerMessage`. */
+export interface StreamMessage {
+  sequence: number;
+  writer: string;
+  bytes: Uint8Array;
+}
+
+export interface SealedCheckpoint extends Checkpoint {
+  note: string;
+}
+
+/** What one message came to. */
+export interface Reading<Opened extends SparseBlock = Block> {
+  /** Missing for a message that counts for nothing. */
+  block?: Opened;
+  /** Why it counts for nothing. */
+  problem?: EvidenceError;
+  /** Its writer's key at this place in the stream. */
+  key: string | undefined;
+  leaf: string;
+  /** The indexes of the events that keys and checkpoints were learnt from. */
+  needed: number[];
+  /** The checkpoint that it holds, of messages before it. */
+  checkpoint?: SealedCheckpoint;
+}
+
+/** All that a verifier knows after some messages, as plain JSON. */
+export interface LedgerState extends KeyState, TreeState {
+  chains: WriterChain[];
+}
+
+/**
+ * Checks a whole ledger a message at a time: every writer's chain and key, the tree, and each checkpoint.
+ * It knows nothing of policy or votes. Once it has thrown, it must not be used again.
+ */
+export class LedgerVerifier {
+  readonly tree: Tree;
+  private readonly keys: KeyBook;
+  private readonly heads: Heads;
+
+  /** @param state A `snapshot` to go on from. */
+  constructor(
+    private readonly trust: Trust,
+    state?: LedgerState,
+  ) {
+    this.keys = new KeyBook(trust, state);
+    this.heads = new Heads(trust, state?.chains);
+    this.tree = new Tree(state && { sealed: state.sealed, unsealed: state.unsealed });
+  }
+
+  /** The sequence of the last message read. */
+  get size(): number {
+    return this.tree.size;
+  }
+
+  get lineage(): readonly Handover[] {
+    return this.keys.lineage;
+  }
+
+  snapshot(): LedgerState {
+    return { ...this.keys.snapshot(), ...this.tree.snapshot(), chains: this.heads.snapshot() };
+  }
+
+  /** Where the writer's next message would stand. */
+  placeOf(writer: string): Place {
+    return { sequence: this.size + 1, writer, seqNumber: this.heads.count(writer) + 1 };
+  }
+
+  /** @throws LedgerFault if the ledger is cut or forked, or a checkpoint is false. */
+  read({ sequence, writer, bytes }: StreamMessage): Reading {
+    return this.take(sequence, writer, (key) => openBlock(bytes, key), () => sha256(bytes));
+  }
+
+  readWithheld(sequence: number, writer: string, block: unknown): Reading<SparseBlock> {
+    return this.take(sequence, writer, (key) => openWithheldBlock(block, key), () => '');
+  }
+
+  /** Takes a message of which only the hash is known, as one that counts for nothing. */
+  readHash(sequence: number, writer: string, hash: string): Reading {
+    const refuse = (): never => {
+      throw new EvidenceError('structure', 'it is withheld');
+    };
+    return this.take<Block>(sequence, writer, refuse, () => hash);
+  }
+
+  /** Checks that a note is the AEGIS key's checkpoint of exactly the messages read. */
+  openHead(note: string): SealedCheckpoint {
+    return at({ sequence: this.size }, () => {
+      const checkpoint = openCellCheckpoint(note, this.trust, [this.keys.keyOf(AEGIS) ?? '']);
+      if (checkpoint.size !== this.size)
+        throw new EvidenceError('certificate', `the messages end here, and the checkpoint covers ${checkpoint.size}`);
+      if (checkpoint.root !== this.tree.rootAt(this.size))
+        throw new EvidenceError('certificate', 'the checkpoint is not that of these messages');
+      return { ...checkpoint, note };
+    });
+  }
+
+  private take<Opened extends SparseBlock>(
+    sequence: number,
+    writer: string,
+    open: (key: string) => Opened,
+    hash: () => string,
+  ): Reading<Opened> {
+    const place = this.placeOf(writer);
+    if (sequence !== place.sequence)
+      throw new LedgerFault('chain', { sequence: place.sequence }, `it is missing: message ${sequence} stands in its place`);
+    const key = this.keys.keyOf(writer);
+    const opened = this.open(writer, key, open);
+    if (sequence === 1) this.checkGenesis(place, opened);
+    const problem = opened instanceof EvidenceError ? opened : at(place, () => this.link(opened));
+    const reading: Reading<Opened> =
+      opened instanceof EvidenceError || problem
+        ? { problem, key, leaf: invalidLeaf(hash()), needed: [] }
+        : { block: opened, key, leaf: blockLeaf(opened.certificateText), needed: [] };
+    at(place, () => this.learn(reading));
+    this.tree.add(reading.leaf);
+    return reading;
+  }
+
+  private open<Opened extends SparseBlock>(
+    writer: string,
+    key: string | undefined,
+    open: (key: string) => Opened,
+  ): Opened | EvidenceError {
+    if (key === undefined) return new EvidenceError('signature', 'no writer has that subject');
+    try {
+      const block = open(key);
+      return isOfChain(this.trust, writer, block.certificate)
+        ? block
+        : new EvidenceError('certificate', 'it belongs to another chain');
+    } catch (error) {
+      if (error instanceof EvidenceError) return error;
+      throw error;
+    }
+  }
+
+  private checkGenesis(place: Place, opened: SparseBlock | EvidenceError): void {
+    const isBlock = !(opened instanceof EvidenceError);
+    if (isBlock && opened.certificate.head_hash === this.trust.genesis) return;
+    const check = isBlock ? 'certificate' : opened.check;
+    throw new LedgerFault(check, place, `it is not the first block of cell ${this.trust.cell}`);
+  }
+
+  /** Why a well-signed block counts for nothing, if it does. */
+  private link({ certificate }: SparseBlock): EvidenceError | undefined {
+    const writer = certificate.agent_id;
+    const { quarantined } = this.keys;
+    if (quarantined.has(writer)) return new EvidenceError('chain', 'its writer is quarantined');
+    const result = this.heads.extend(certificate);
+    if (result === 'replayed') return new EvidenceError('chain', 'it repeats an earlier block');
+    // A lens may be anyone's code, so nothing that it signs makes the ledger false.
+    if (writer.startsWith('lens-')) {
+      if (result === 'extended') return undefined;
+      quarantined.add(writer);
+      return new EvidenceError('chain', 'its writer forked its chain');
+    }
+    if (result === 'broken') throw new EvidenceError('chain', "it does not follow its writer's last block");
+    for (const [other, head] of Object.entries(certificate.block.read.heads)) {
+      if (this.heads.contradicts(other, head))
+        throw new EvidenceError('chain', `its writer had read another history of ${other}`);
+    }
+    return undefined;
+  }
+
+  private learn(reading: Reading<SparseBlock>): void {
+    const { block, key = '', needed } = reading;
+    block?.events.forEach((event, index) => {
+      const writer = block.certificate.agent_id;
+      const isFirst = this.size === 0 && index === 0;
+      const isCheckpoint = writer === AEGIS && event.type === 'checkpoint.sealed';
+      if (!('payload' in event)) {
+        if (isFirst || isCheckpoint) throw new EvidenceError('structure', `${event.type} cannot be withheld`);
+        return;
+      }
+      if (isFirst) this.keys.create(event.payload);
+      else if (isCheckpoint) reading.checkpoint = this.seal(event.payload, key);
+      else if (!this.keys.read(writer, event.type, event.payload)) return;
+      needed.push(index);
+    });
+  }
+
+  private seal(payload: string, key: string): SealedCheckpoint {
+    const { note } = payloadOf(payload);
+    if (typeof note !== 'string') throw new EvidenceError('structure', 'its checkpoint has no note');
+    const checkpoint = openCellCheckpoint(note, this.trust, [key]);
+    this.tree.seal(checkpoint);
+    return { ...checkpoint, note };
+  }
+}
