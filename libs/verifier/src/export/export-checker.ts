@@ -1,4 +1,10 @@
-import { EvidenceError, expectShape, peekCheckpoint, type Cosignature, type Trust } from '@aegis/evidence';
+import {
+  EvidenceError,
+  expectShape,
+  peekCheckpoint,
+  type Cosignature,
+  type Trust,
+} from '@aegis/evidence';
 import { at, LedgerFault, type Place } from './fault.ts';
 import { openHeld, requireCosignatures, type Held } from './held.ts';
 import { LedgerVerifier, type Reading, type SealedCheckpoint } from './ledger-verifier.ts';
@@ -68,7 +74,11 @@ export class ExportChecker {
       const line = parseLine(value);
       const isOfStart = line.is === 'row' || line.is === 'digest';
       const inStart = this.header.start !== null && this.startDigest === undefined;
-      expectShape(isOfStart === inStart, 'a starting state', "whole, and right after a range's header");
+      expectShape(
+        isOfStart === inStart,
+        'a starting state',
+        "whole, and right after a range's header",
+      );
       return this.check(line);
     });
   }
@@ -78,7 +88,11 @@ export class ExportChecker {
     const { checkpoint, from, startDigest, heldSize, trust } = this;
     const { size, lineage } = this.ledger;
     if (checkpoint?.size !== size || size < from)
-      throw new LedgerFault('certificate', { sequence: size + 1 }, 'the export ends before it with no checkpoint: its tail is missing');
+      throw new LedgerFault(
+        'certificate',
+        { sequence: size + 1 },
+        'the export ends before it with no checkpoint: its tail is missing',
+      );
     this.compareWithHeld();
     return {
       from,
@@ -106,7 +120,11 @@ export class ExportChecker {
       throw new EvidenceError('chain', 'the starting state does not match its digest');
     }
     const isWhole = line.is === 'row' || line.is === 'message';
-    expectShape(isWhole !== header.withheld, 'every message', 'withheld or whole, as the header says');
+    expectShape(
+      isWhole !== header.withheld,
+      'every message',
+      'withheld or whole, as the header says',
+    );
     if (line.is === 'row') {
       this.rowsHash = hashRow(this.rowsHash, line.row);
       return line;
@@ -116,15 +134,23 @@ export class ExportChecker {
       return { ...line, reading: this.count(place, ledger.read(line.message), line.invalid) };
     const { sequence, writer } = line;
     if (line.is === 'withheld')
-      return { ...line, reading: this.count(place, ledger.readWithheld(sequence, writer, line.block), false) };
+      return {
+        ...line,
+        reading: this.count(place, ledger.readWithheld(sequence, writer, line.block), false),
+      };
     this.count(place, ledger.readHash(sequence, writer, line.hash), true);
     return line;
   }
 
-  private count<Read extends Reading<SparseBlock>>(place: Place, reading: Read, invalid: boolean): Read {
+  private count<Read extends Reading<SparseBlock>>(
+    place: Place,
+    reading: Read,
+    invalid: boolean,
+  ): Read {
     const { block, problem, checkpoint } = reading;
     if (problem && !invalid) throw new LedgerFault(problem.check, place, problem.message);
-    if (block && invalid) throw new LedgerFault('structure', place, 'it is a valid block, and is marked as invalid');
+    if (block && invalid)
+      throw new LedgerFault('structure', place, 'it is a valid block, and is marked as invalid');
     const { counts, ledger } = this;
     if (invalid) counts.invalidMessages++;
     if (checkpoint) counts.checkpoints++;
@@ -144,7 +170,8 @@ export class ExportChecker {
       throw new LedgerFault('certificate', { sequence: ledger.size + 1 }, problem);
     }
     if (openHeld(held.checkpoint, this.trust, ledger.lineage).root !== this.heldRoot) {
-      const problem = 'up to here the export is not the ledger of the held checkpoint: the ledger has forked';
+      const problem =
+        'up to here the export is not the ledger of the held checkpoint: the ledger has forked';
       throw new LedgerFault('certificate', { sequence: heldSize }, problem);
     }
   }

@@ -15,7 +15,7 @@ export class LedgerFault extends EvidenceError {
     problem: string,
   ) {
     const by = place.writer === undefined ? '' : ` (${place.writer.slice(0, 80)})`;
-    super(check, `message ${place.sequence}${by}: ${problem}`);
+    super(check, `message ${place.sequence}${by}: ${problem}`, place.seqNumber);
   }
 }
 

@@ -21,10 +21,17 @@ export interface Held {
 /** A held checkpoint may be older or newer than the evidence, so any AEGIS key of the cell will do. */
 export function openHeld(note: string, trust: Trust, lineage: readonly Handover[]): Checkpoint {
   try {
-    return openCellCheckpoint(note, trust, everyKey(trust, [...lineage, ...trust.lineage], 'aegis'));
+    return openCellCheckpoint(
+      note,
+      trust,
+      everyKey(trust, [...lineage, ...trust.lineage], 'aegis'),
+    );
   } catch (error) {
     if (!(error instanceof EvidenceError)) throw error;
-    throw new EvidenceError(error.check, `the held checkpoint is not this cell's: ${error.message}`);
+    throw new EvidenceError(
+      error.check,
+      `the held checkpoint is not this cell's: ${error.message}`,
+    );
   }
 }
 

@@ -20,3 +20,4 @@ export {
 } from './lines.ts';
 export { exportedMessages, verifyExport, type JsonLines } from './read-export.ts';
 export { hashRow, stateDigest } from './start.ts';
+export { readValues } from './values.ts';

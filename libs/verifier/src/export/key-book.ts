@@ -42,7 +42,10 @@ export class KeyBook {
     private readonly trust: Trust,
     state?: KeyState,
   ) {
-    const first: WriterKey[] = [[AEGIS, trust.keys.aegis], [CORTEX, trust.keys.cortex]];
+    const first: WriterKey[] = [
+      [AEGIS, trust.keys.aegis],
+      [CORTEX, trust.keys.cortex],
+    ];
     this.keys = new Map(state?.keys ?? first);
     this.lineage = [...(state?.lineage ?? [])];
     this.quarantined = new Set(state?.quarantined);
@@ -108,14 +111,21 @@ export class KeyBook {
     }
     if (!keys.some(([writer]) => writer === AEGIS || writer === CORTEX)) return;
     const next = { aegis: this.keyOf(AEGIS), cortex: this.keyOf(CORTEX) };
-    this.lineage.push({ aegis: permitted.handover, cortex: attested.handover, keys: next } as Handover);
+    this.lineage.push({
+      aegis: permitted.handover,
+      cortex: attested.handover,
+      keys: next,
+    } as Handover);
     this.checkSigners();
   }
 
   private checkSigners(): void {
     const { aegis, cortex } = keysAfter(this.trust, this.lineage);
     if (aegis !== this.keyOf(AEGIS) || cortex !== this.keyOf(CORTEX))
-      throw new EvidenceError('signature', "the signers' keys do not descend from the trust file's");
+      throw new EvidenceError(
+        'signature',
+        "the signers' keys do not descend from the trust file's",
+      );
   }
 }
 

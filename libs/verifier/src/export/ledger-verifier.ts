@@ -1,4 +1,12 @@
-import { EvidenceError, openBlock, sha256, type Block, type Checkpoint, type Handover, type Trust } from '@aegis/evidence';
+import {
+  EvidenceError,
+  openBlock,
+  sha256,
+  type Block,
+  type Checkpoint,
+  type Handover,
+  type Trust,
+} from '@aegis/evidence';
 import { at, LedgerFault, type Place } from './fault.ts';
 import { Heads, isOfChain, type WriterChain } from './heads.ts';
 import { KeyBook, type KeyState } from './key-book.ts';
@@ -77,11 +85,21 @@ export class LedgerVerifier {
 
   /** @throws LedgerFault if the ledger is cut or forked, or a checkpoint is false. */
   read({ sequence, writer, bytes }: StreamMessage): Reading {
-    return this.take(sequence, writer, (key) => openBlock(bytes, key), () => sha256(bytes));
+    return this.take(
+      sequence,
+      writer,
+      (key) => openBlock(bytes, key),
+      () => sha256(bytes),
+    );
   }
 
   readWithheld(sequence: number, writer: string, block: unknown): Reading<SparseBlock> {
-    return this.take(sequence, writer, (key) => openWithheldBlock(block, key), () => '');
+    return this.take(
+      sequence,
+      writer,
+      (key) => openWithheldBlock(block, key),
+      () => '',
+    );
   }
 
   /** Takes a message of which only the hash is known, as one that counts for nothing. */
@@ -97,7 +115,10 @@ export class LedgerVerifier {
     return at({ sequence: this.size }, () => {
       const checkpoint = openCellCheckpoint(note, this.trust, [this.keys.keyOf(AEGIS) ?? '']);
       if (checkpoint.size !== this.size)
-        throw new EvidenceError('certificate', `the messages end here, and the checkpoint covers ${checkpoint.size}`);
+        throw new EvidenceError(
+          'certificate',
+          `the messages end here, and the checkpoint covers ${checkpoint.size}`,
+        );
       if (checkpoint.root !== this.tree.rootAt(this.size))
         throw new EvidenceError('certificate', 'the checkpoint is not that of these messages');
       return { ...checkpoint, note };
@@ -112,7 +133,11 @@ export class LedgerVerifier {
   ): Reading<Opened> {
     const place = this.placeOf(writer);
     if (sequence !== place.sequence)
-      throw new LedgerFault('chain', { sequence: place.sequence }, `it is missing: message ${sequence} stands in its place`);
+      throw new LedgerFault(
+        'chain',
+        { sequence: place.sequence },
+        `it is missing: message ${sequence} stands in its place`,
+      );
     const key = this.keys.keyOf(writer);
     const opened = this.open(writer, key, open);
     if (sequence === 1) this.checkGenesis(place, opened);
@@ -163,7 +188,8 @@ export class LedgerVerifier {
       quarantined.add(writer);
       return new EvidenceError('chain', 'its writer forked its chain');
     }
-    if (result === 'broken') throw new EvidenceError('chain', "it does not follow its writer's last block");
+    if (result === 'broken')
+      throw new EvidenceError('chain', "it does not follow its writer's last block");
     for (const [other, head] of Object.entries(certificate.block.read.heads)) {
       if (this.heads.contradicts(other, head))
         throw new EvidenceError('chain', `its writer had read another history of ${other}`);
@@ -178,7 +204,8 @@ export class LedgerVerifier {
       const isFirst = this.size === 0 && index === 0;
       const isCheckpoint = writer === AEGIS && event.type === 'checkpoint.sealed';
       if (!('payload' in event)) {
-        if (isFirst || isCheckpoint) throw new EvidenceError('structure', `${event.type} cannot be withheld`);
+        if (isFirst || isCheckpoint)
+          throw new EvidenceError('structure', `${event.type} cannot be withheld`);
         return;
       }
       if (isFirst) this.keys.create(event.payload);
@@ -190,7 +217,8 @@ export class LedgerVerifier {
 
   private seal(payload: string, key: string): SealedCheckpoint {
     const { note } = payloadOf(payload);
-    if (typeof note !== 'string') throw new EvidenceError('structure', 'its checkpoint has no note');
+    if (typeof note !== 'string')
+      throw new EvidenceError('structure', 'its checkpoint has no note');
     const checkpoint = openCellCheckpoint(note, this.trust, [key]);
     this.tree.seal(checkpoint);
     return { ...checkpoint, note };

@@ -1,7 +1,7 @@
 import {
   EvidenceError,
-  followLineage,
   openCheckpoint,
+  parseTrust,
   type Checkpoint,
   type Handover,
   type SignerKeys,
@@ -13,22 +13,33 @@ export const CORTEX = 'signer-cortex';
 
 /** The signers' keys at the end of a lineage that agrees with the trust file's as far as both go. */
 export function keysAfter(trust: Trust, lineage: unknown): SignerKeys {
-  const last = followLineage(trust.cell, trust.keys, lineage);
-  (lineage as Handover[]).forEach(({ keys }, index) => {
+  const handovers = parseTrust({ ...trust, lineage }).lineage;
+  handovers.forEach(({ keys }, index) => {
     const known = trust.lineage[index]?.keys ?? keys;
     if (keys.cortex !== known.cortex || keys.aegis !== known.aegis)
-      throw new EvidenceError('signature', "the signers' keys depart from the trust file's lineage");
+      throw new EvidenceError(
+        'signature',
+        "the signers' keys depart from the trust file's lineage",
+      );
   });
-  return last;
+  return (handovers.at(-1) ?? trust).keys;
 }
 
 /** Every key that a signer has had, oldest first. */
-export function everyKey(trust: Trust, lineage: readonly Handover[], slot: keyof SignerKeys): string[] {
+export function everyKey(
+  trust: Trust,
+  lineage: readonly Handover[],
+  slot: keyof SignerKeys,
+): string[] {
   return [...new Set([trust, ...lineage].map(({ keys }) => keys[slot]))];
 }
 
 /** What the cell's AEGIS key signed, under any one of these keys. */
-export function openCellCheckpoint(note: string, { cell }: Trust, keys: readonly string[]): Checkpoint {
+export function openCellCheckpoint(
+  note: string,
+  { cell }: Trust,
+  keys: readonly string[],
+): Checkpoint {
   let failure: unknown;
   for (const publicKey of keys) {
     try {

@@ -42,7 +42,11 @@ export type ExportLine =
 
 const decoder = /* @__PURE__ */ new TextDecoder('utf-8', { ignoreBOM: true });
 
-export function headerLine({ cell, withheld = false, start = null }: Partial<ExportHeader> & { cell: string }): string {
+export function headerLine({
+  cell,
+  withheld = false,
+  start = null,
+}: Partial<ExportHeader> & { cell: string }): string {
   return line({ format: EXPORT_FORMAT, cell, withheld, start });
 }
 
@@ -55,11 +59,21 @@ export function digestLine(digest: string): string {
 }
 
 /** @param reading What `LedgerVerifier.read` made of the message. */
-export function messageLine({ sequence, writer, bytes }: StreamMessage, { block }: Pick<Reading, 'block'>): string {
-  return line(block ? { sequence, writer, block: decoder.decode(bytes) } : { sequence, writer, invalid: toBase64(bytes) });
+export function messageLine(
+  { sequence, writer, bytes }: StreamMessage,
+  { block }: Pick<Reading, 'block'>,
+): string {
+  return line(
+    block
+      ? { sequence, writer, block: decoder.decode(bytes) }
+      : { sequence, writer, invalid: toBase64(bytes) },
+  );
 }
 
-export function withheldLine({ sequence, writer, bytes }: StreamMessage, { block, needed }: Reading): string {
+export function withheldLine(
+  { sequence, writer, bytes }: StreamMessage,
+  { block, needed }: Reading,
+): string {
   return line(
     block
       ? { sequence, writer, withheld: withholdBlock(block, needed) }

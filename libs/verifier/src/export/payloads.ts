@@ -1,4 +1,10 @@
-import { JsonError, parseCanonicalJson, parseStrictJson, type Json, type JsonObject } from '@aegis/evidence';
+import {
+  JsonError,
+  parseCanonicalJson,
+  parseStrictJson,
+  type Json,
+  type JsonObject,
+} from '@aegis/evidence';
 
 /** An event's payload. One that is no object says nothing, as it does to the cell's readers. */
 export function payloadOf(text: string): JsonObject {

@@ -8,7 +8,11 @@ import { parseHeader, parseLine } from './lines.ts';
 export type JsonLines = AsyncIterable<unknown> | Iterable<unknown>;
 
 /** @throws EvidenceError */
-export async function verifyExport(lines: JsonLines, trust: Trust, held?: Held): Promise<CheckedExport> {
+export async function verifyExport(
+  lines: JsonLines,
+  trust: Trust,
+  held?: Held,
+): Promise<CheckedExport> {
   let checker: ExportChecker | undefined;
   for await (const line of lines) {
     if (checker) checker.take(line);

@@ -1,4 +1,13 @@
-import { canonicalJson, expectFields, expectShape, isCount, isHex32, isObject, isTimestamp, sha256 } from '@aegis/evidence';
+import {
+  canonicalJson,
+  expectFields,
+  expectShape,
+  isCount,
+  isHex32,
+  isObject,
+  isTimestamp,
+  sha256,
+} from '@aegis/evidence';
 import type { LedgerState } from './ledger-verifier.ts';
 import type { StateRow } from './lines.ts';
 
@@ -13,11 +22,17 @@ const STATE_FIELDS = {
   lineage: Array.isArray,
   quarantined: listOf(isText),
   rotations: listOf(
-    recordOf({ ref: isText, keys: listOf(pairOf(isText, isText)), attested: (value) => value === null || isObject(value) }),
+    recordOf({
+      ref: isText,
+      keys: listOf(pairOf(isText, isText)),
+      attested: (value) => value === null || isObject(value),
+    }),
   ),
   sealed: recordOf({ size: isCount, hashes: listOf(isHex32) }),
   unsealed: listOf(isHex32),
-  chains: listOf(recordOf({ writer: isText, heads: listOf(pairOf(isCount, isHex32)), issued_at: isTimestamp })),
+  chains: listOf(
+    recordOf({ writer: isText, heads: listOf(pairOf(isCount, isHex32)), issued_at: isTimestamp }),
+  ),
 } satisfies Record<keyof LedgerState, Test>;
 
 export function expectLedgerState(value: unknown): asserts value is LedgerState {
@@ -45,11 +60,14 @@ function listOf(fits: Test): Test {
 }
 
 function pairOf(first: Test, second: Test): Test {
-  return (value) => Array.isArray(value) && value.length === 2 && first(value[0]) && second(value[1]);
+  return (value) =>
+    Array.isArray(value) && value.length === 2 && first(value[0]) && second(value[1]);
 }
 
 function recordOf(fields: Record<string, Test>): Test {
   const tests = Object.entries(fields);
   return (value) =>
-    isObject(value) && Object.keys(value).length === tests.length && tests.every(([name, fits]) => fits(value[name]));
+    isObject(value) &&
+    Object.keys(value).length === tests.length &&
+    tests.every(([name, fits]) => fits(value[name]));
 }

@@ -1,4 +1,11 @@
-import { appendLeaf, EvidenceError, leafHash, rangeRoot, type Checkpoint, type CompactRange } from '@aegis/evidence';
+import {
+  appendLeaf,
+  EvidenceError,
+  leafHash,
+  rangeRoot,
+  type Checkpoint,
+  type CompactRange,
+} from '@aegis/evidence';
 
 export interface TreeState {
   /** As of the latest checkpoint on the ledger. */
@@ -45,7 +52,10 @@ export class Tree {
   seal({ size, root }: Checkpoint): void {
     const range = this.rangeAt(size);
     if (!range || rangeRoot(range) !== root)
-      throw new EvidenceError('certificate', `its checkpoint is not that of the first ${size} messages`);
+      throw new EvidenceError(
+        'certificate',
+        `its checkpoint is not that of the first ${size} messages`,
+      );
     this.state.unsealed.splice(0, size - this.state.sealed.size);
     this.state.sealed = range;
   }

@@ -18,7 +18,8 @@ import {
 } from '@aegis/evidence';
 
 /** An event that may have only the hash of its payload. */
-export type SparseEvent = { type: string; payload: string } | { type: string; payload_hash: string };
+export type SparseEvent =
+  { type: string; payload: string } | { type: string; payload_hash: string };
 
 /** What the verifier needs of a block, whole or withheld. */
 export interface SparseBlock {
