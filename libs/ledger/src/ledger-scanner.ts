@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { LedgerDamage, unavailable, type LedgerMessage } from '@aegis/protocol';
+import { LedgerDamage, Refusal, unavailable, type LedgerMessage } from '@aegis/protocol';
 import type { NatsConnection } from '@nats-io/transport-node';
 import { API_PREFIX, callApi, STREAM } from './jetstream-api.ts';
 import type { Runtime } from './runtime.ts';
@@ -28,26 +28,28 @@ export class LedgerScanner {
     runtime.cell.observe({ opened: () => (this.busyUntilMs = performance.now() + BUSY_MS) });
   }
 
-  /** @throws Refusal */
-  async lastSequence(): Promise<number> {
+  /** @throws Refusal, also when the ledger lacks the message `atLeast`. */
+  async lastSequence(atLeast = 0): Promise<number> {
     const { state } = await callApi<{ state: { last_seq: number } }>(
       this.connection,
       `${API_PREFIX}STREAM.INFO.${STREAM}`,
     ).catch(unreadable);
-    return state.last_seq;
+    if (state.last_seq >= atLeast) return state.last_seq;
+    throw new Refusal(
+      'ledger_shorter',
+      `the cell's ledger ends at message ${state.last_seq}, before message ${atLeast}; if it once had that message, it was cut, restored from an older copy or recreated`,
+    );
   }
 
   /**
    * Every message after that one, without end; an empty batch each time that it has waited for more.
-   * @throws Refusal, or LedgerDamage when a message is missing.
+   * @throws Refusal
    */
   async *scan(after: number): AsyncGenerator<LedgerMessage[], never> {
     let last = after;
     let size = 1;
     for (;;) {
-      if (after >= last) last = await this.lastSequence();
-      if (after > last)
-        throw new LedgerDamage(`the ledger is cut: it ends at message ${last}, and had ${after}`);
+      if (after >= last) last = await this.lastSequence(after);
       if (after === last) {
         await sleep(POLL_MS);
         yield [];
@@ -84,13 +86,13 @@ export class LedgerScanner {
         const sequence = after + index + 1;
         const message = await this.runtime.parts.ledger.read(sequence).catch(unreadable);
         if (message) return message;
-        throw new LedgerDamage(`the ledger is cut: message ${sequence} is missing`);
+        throw new Refusal('ledger_damaged', `the ledger is cut: message ${sequence} is missing`);
       }),
     );
   }
 }
 
 function unreadable(error: unknown): never {
-  if (error instanceof LedgerDamage) throw error;
+  if (error instanceof LedgerDamage) throw new Refusal('ledger_damaged', error.message);
   throw unavailable(`the ledger cannot be read: ${(error as Error).message}`);
 }

@@ -1,8 +1,18 @@
-import { merkleRoot, statementText, verifySignature, type Envelope } from '@aegis/evidence';
+import {
+  merkleRoot,
+  requestHash,
+  statementText,
+  verifySignature,
+  type Envelope,
+} from '@aegis/evidence';
 import type { Cell } from './cell.ts';
 import type { Identity } from './configuration.ts';
+import type { SignedRequest } from './custody-calls.ts';
 import { timingProblem } from './origin.ts';
+import { parseRequest } from './parse.ts';
 import { Refusal } from './refusal.ts';
+import type { Request } from './requests.ts';
+import { requireSender } from './roles.ts';
 
 /**
  * Who signed an envelope that has just arrived.
@@ -52,4 +62,22 @@ export function authenticate(
     );
   }
   return identity;
+}
+
+/**
+ * A request that capture has passed on, for a service that does not take capture's word.
+ * @throws Refusal
+ */
+export function openSignedRequest(
+  cell: Cell,
+  signed: SignedRequest,
+  nowMs: number,
+): { signer: Identity; request: Request } {
+  const signer = authenticate(cell, signed, signed.hashes, nowMs);
+  if (!signed.hashes.includes(requestHash(signed.text))) {
+    throw new Refusal('bad_signature', 'the signature does not cover this request');
+  }
+  const request = parseRequest(signed.text);
+  requireSender(signer, request.kind);
+  return { signer, request };
 }

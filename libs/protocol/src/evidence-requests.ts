@@ -41,6 +41,8 @@ export const EVIDENCE_REQUESTS = [
     /** The first and last ledger message to cover. */
     from: field.count.positive().optional(),
     to: field.count.positive().optional(),
+    /** Leaves out every payload, and keeps its hash. */
+    withhold: z.boolean().optional(),
   }),
   statement,
   z.strictObject({

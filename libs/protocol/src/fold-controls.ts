@@ -57,7 +57,7 @@ export function foldControls(cell: Cell): EventHandlers {
   };
 }
 
-function readStop(order: StopOrder): Stop | undefined {
+export function readStop(order: StopOrder): Stop | undefined {
   try {
     return stopOf(order);
   } catch (error) {

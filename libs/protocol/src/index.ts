@@ -1,4 +1,6 @@
 export * from './agenda.ts';
+export * from './agent-chain.ts';
+export * from './agent-events.ts';
 export * from './answers.ts';
 export * from './authenticate.ts';
 export * from './bounds.ts';

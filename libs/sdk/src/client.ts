@@ -72,8 +72,8 @@ export class AegisClient {
       sendStop(identity, http, stopUrls, request),
     );
     this.frames = new FrameReader(identity, http);
-    const { frames, outbox, releaser, attachments } = this;
-    this.evidence = new Evidence({ frames, outbox, releaser, attachments });
+    const { agent, frames, outbox, releaser, attachments } = this;
+    this.evidence = new Evidence({ agent, trust, frames, outbox, releaser, attachments });
     this.history = new History(this.outbox, this.releaser);
     this.past = new Past(this.outbox);
   }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { randomHex } from '@aegis/evidence';
+import { randomHex, type Trust } from '@aegis/evidence';
 import {
   nameOfOperation,
   type AttachmentStatus,
@@ -7,6 +7,7 @@ import {
   type LedgerMessage,
   type RequestOf,
 } from '@aegis/protocol';
+import { readAgentBundle, type AgentBundleOptions } from './agent-bundle.ts';
 import type { AttachmentClient, Attachments } from './attachments.ts';
 import { AegisError, RefusedError } from './errors.ts';
 import type { FrameReader, Reading } from './frame-reader.ts';
@@ -36,6 +37,8 @@ export interface StatementDraft extends Pick<
 }
 
 export interface EvidenceParts {
+  agent: string;
+  trust: Trust;
   frames: FrameReader;
   outbox: Outbox;
   releaser: Releaser;
@@ -71,6 +74,26 @@ export class Evidence {
     } catch (error) {
       if (!follow || !(reading.signal?.aborted || frames.isClosed)) throw error;
     }
+  }
+
+  /**
+   * One agent's bundle, by default this one's, as the lines of a `.jsonl` file: the head, then each event.
+   * It is verified against the trust file, but only once the last line has been read without an error.
+   */
+  agentBundle({
+    agent = this.parts.agent,
+    from,
+    to,
+    withhold,
+    ...reading
+  }: AgentBundleOptions = {}): AsyncGenerator<string> {
+    const { frames, trust } = this.parts;
+    return readAgentBundle(
+      frames,
+      trust,
+      { kind: 'agent_bundle', agent, from, to, withhold },
+      reading,
+    );
   }
 
   /** Signs a finding, a challenge or a ruling, and resolves once it is on the ledger. */

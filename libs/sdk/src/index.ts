@@ -28,6 +28,7 @@ export type {
   TetherView,
   TokenCheck,
 } from '@aegis/protocol';
+export type { AgentBundleOptions } from './agent-bundle.ts';
 export type { Attachments } from './attachments.ts';
 export { checkToken } from './check-token.ts';
 export type { AegisClient, RecordOptions } from './client.ts';

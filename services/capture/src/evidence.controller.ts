@@ -1,6 +1,7 @@
 import { Bus, LedgerScanner, Runtime } from '@aegis/ledger';
 import { ENVELOPE_HEADER, HTTP_PATHS } from '@aegis/protocol';
 import { Controller, Get, Header, Headers, Inject, StreamableFile } from '@nestjs/common';
+import { bundleFrames } from './bundle-frames.ts';
 import { Door } from './door.ts';
 import { FrameStreams } from './frame-streams.ts';
 import { ledgerFrames } from './ledger-frames.ts';
@@ -13,8 +14,8 @@ export class EvidenceController {
 
   constructor(
     @Inject(Door) private readonly door: Door,
-    @Inject(Runtime) runtime: Runtime,
-    @Inject(Bus) bus: Bus,
+    @Inject(Runtime) private readonly runtime: Runtime,
+    @Inject(Bus) private readonly bus: Bus,
   ) {
     this.scanner = new LedgerScanner(runtime, bus.connection);
     this.streams = new FrameStreams(runtime);
@@ -27,5 +28,13 @@ export class EvidenceController {
     return new StreamableFile(
       await this.streams.open(call, ledgerFrames(this.scanner, call.request)),
     );
+  }
+
+  @Get(HTTP_PATHS.agentBundle)
+  @Header('cache-control', 'no-store')
+  async agentBundle(@Headers(ENVELOPE_HEADER) envelope = ''): Promise<StreamableFile> {
+    const call = this.door.openSingle(envelope, 'agent_bundle');
+    const parts = { bus: this.bus, scanner: this.scanner, trust: this.runtime.parts.trust };
+    return new StreamableFile(await this.streams.open(call, bundleFrames(call, parts)));
   }
 }

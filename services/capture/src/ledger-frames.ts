@@ -2,7 +2,6 @@ import type { EventText } from '@aegis/evidence';
 import type { LedgerScanner } from '@aegis/ledger';
 import {
   checkpointSealing,
-  Refusal,
   unavailable,
   type Frame,
   type LedgerMessage,
@@ -17,13 +16,7 @@ export async function* ledgerFrames(
   scanner: LedgerScanner,
   { after = 0, follow = false }: RequestOf<'ledger'>,
 ): AsyncGenerator<Frame[]> {
-  const last = await scanner.lastSequence();
-  if (after > last) {
-    throw new Refusal(
-      'ledger_shorter',
-      `the cell's ledger ends at message ${last}, before message ${after}: it was cut, restored from an older copy or recreated`,
-    );
-  }
+  const last = await scanner.lastSequence(after);
   let waitedFromMs: number | undefined;
   // The last message is read even by one who has it, to see whether it is the checkpoint.
   for await (const batch of scanner.scan(Math.max(Math.min(after, last - 1), 0))) {

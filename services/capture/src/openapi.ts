@@ -100,6 +100,11 @@ export function openApiDocument(): object {
         },
       },
       [HTTP_PATHS.ledger]: streamed('ledger', "Read the ledger's messages, byte for byte"),
+      [HTTP_PATHS.agentBundle]: streamed(
+        'agent_bundle',
+        "Read one agent's bundle, line by line",
+        'not_found',
+      ),
       [HTTP_PATHS.checkToken]: {
         post: {
           operationId: 'checkToken',

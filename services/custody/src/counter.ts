@@ -1,11 +1,11 @@
-import { requestHash, utf8Length } from '@aegis/evidence';
+import { utf8Length } from '@aegis/evidence';
 import { fitInMessage, type Bus, type Runtime } from '@aegis/ledger';
 import {
-  authenticate,
+  maySend,
+  openSignedRequest,
   BOUNDS,
   isoTime,
   leaseId,
-  parseRequest,
   Refusal,
   SECRET_SALT_LENGTH,
   unavailable,
@@ -157,7 +157,7 @@ export class Counter {
   private laterSealingKey(signed: SignedRequest, lease: Lease): string | undefined {
     try {
       const { signer, request } = this.verify(signed);
-      return signer.name === lease.agent && 'sealing_key' in request
+      return signer.name === lease.agent && maySend(signer, 'release') && 'sealing_key' in request
         ? request.sealing_key
         : undefined;
     } catch (error) {
@@ -167,10 +167,6 @@ export class Counter {
   }
 
   private verify(signed: SignedRequest): { signer: Identity; request: Request } {
-    const signer = authenticate(this.runtime.cell, signed, signed.hashes, this.runtime.nowMs());
-    if (!signed.hashes.includes(requestHash(signed.text))) {
-      throw new Refusal('bad_signature', 'the signature does not cover this request');
-    }
-    return { signer, request: parseRequest(signed.text) };
+    return openSignedRequest(this.runtime.cell, signed, this.runtime.nowMs());
   }
 }

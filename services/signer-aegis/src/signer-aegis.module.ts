@@ -1,7 +1,9 @@
+import { Bus, LedgerScanner, Runtime } from '@aegis/ledger';
 import { LedgerModule, provideDecider } from '@aegis/ledger/nest';
-import { LENS_SERVICES } from '@aegis/protocol';
-import { Module } from '@nestjs/common';
+import { LENS_SERVICES, type SignedRequest } from '@aegis/protocol';
+import { Inject, Module, type OnModuleInit } from '@nestjs/common';
 import { AegisSigner } from './aegis-signer.ts';
+import { AgentBundles } from './agent-bundles.ts';
 
 @Module({
   imports: [
@@ -15,4 +17,15 @@ import { AegisSigner } from './aegis-signer.ts';
   ],
   providers: [provideDecider((runtime) => new AegisSigner(runtime))],
 })
-export class AegisSignerModule {}
+export class AegisSignerModule implements OnModuleInit {
+  constructor(
+    @Inject(Runtime) private readonly runtime: Runtime,
+    @Inject(Bus) private readonly bus: Bus,
+  ) {}
+
+  onModuleInit(): void {
+    const { runtime, bus } = this;
+    const bundles = new AgentBundles(runtime, new LedgerScanner(runtime, bus.connection));
+    bus.serveCall(runtime, 'agent_bundle', (signed: SignedRequest) => bundles.poll(signed));
+  }
+}

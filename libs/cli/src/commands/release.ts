@@ -70,9 +70,9 @@ async function readParams(value: string): Promise<JsonObject> {
   throw new CliError('usage', `--params must be a JSON object, such as '{"amount":40}'`);
 }
 
-async function readAttachments(files: string[]): Promise<Attachments> {
+export async function readAttachments(files: string[]): Promise<Attachments> {
   if (files.length > BOUNDS.attachmentsPerRequest) {
-    const message = `a release has at most ${BOUNDS.attachmentsPerRequest} attachments`;
+    const message = `a request has at most ${BOUNDS.attachmentsPerRequest} attachments`;
     throw new CliError('too_large', message, { hint: 'Put them in one archive, and attach that.' });
   }
   const contents = new Map<string, Uint8Array>();

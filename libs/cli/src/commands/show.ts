@@ -5,9 +5,11 @@ import { nextSteps, releaseJson } from '../views/outcome.ts';
 import { timeline } from '../views/timeline.ts';
 
 export async function show(context: Context, id: string): Promise<Result> {
-  const release = await withClient(context, (client) => client.show(id));
+  const [release, statements] = await withClient(context, (client) =>
+    Promise.all([client.show(id), client.evidence.statements(id)]),
+  );
   return {
-    json: releaseJson(release),
-    text: [...timeline(release), ...nextSteps(context, release)],
+    json: { ...releaseJson(release), statements },
+    text: [...timeline(release, statements), ...nextSteps(context, release)],
   };
 }

@@ -1,5 +1,6 @@
 import { cellPaths, cellStatus, type ServiceStatus } from '@aegis/cell';
 import type { Context } from '../context.ts';
+import { fingerprintOf } from '../views/cell.ts';
 import { CliError } from '../errors.ts';
 import type { Result } from '../terminal/output.ts';
 import { headings, indent, styled, table, type Line } from '../terminal/text.ts';
@@ -14,13 +15,15 @@ export async function status({ dir, suggest }: Context): Promise<Result> {
   }
   const { url, services, revision, frozen } = cell;
   const ready = services.every((service) => service.ready);
+  const fingerprint = fingerprintOf(dir);
   return {
-    json: { running: true, ready, console_url: url, services, revision, frozen },
+    json: { running: true, ready, console_url: url, fingerprint, services, revision, frozen },
     text: [
       [
         ready ? styled('green', '✓ ') : styled('yellow', '… '),
         `The cell at ${url} is ${ready ? 'ready' : 'not ready'}, at revision ${revision}.`,
       ],
+      `Its fingerprint is ${fingerprint}`,
       ...(frozen
         ? [[styled('yellow', 'A freeze is in force. '), `To see it: ${suggest('controls')}`]]
         : []),

@@ -3,6 +3,13 @@ import { define, waitOption } from './define.ts';
 import { nonEmpty } from './values.ts';
 
 export function defineKeyCommands(program: Command): void {
+  define(program, 'fingerprint', {
+    summary: "print a trust file's fingerprint, to compare by another channel",
+    details: 'Needs no cell. It stays the same when keys are rotated.',
+    examples: ['aegis fingerprint', 'aegis fingerprint received/trust.json'],
+    load: async () => (await import('../commands/fingerprint.ts')).fingerprint,
+  }).argument('[file]', "the trust file (default: trust.json in the cell's folder)");
+
   define(program, 'rotate', {
     summary: "replace a service's key, without downtime",
     details:

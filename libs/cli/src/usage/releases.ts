@@ -4,6 +4,7 @@ import {
   attachmentHash,
   nonEmpty,
   releaseId,
+  releaseIds,
   revision,
   tetherSeconds,
   variableName,
@@ -128,6 +129,30 @@ function defineReading(program: Command): void {
   })
     .argument('<hash>', 'as "aegis show" lists it', attachmentHash)
     .requiredOption('-o, --output <file>', 'where to save it', nonEmpty);
+
+  define(program, 'erase', {
+    summary: 'destroy attachments for good, on the record',
+    details:
+      'Asks the gate to do erase on aegis/attachments. The ledger keeps their hashes, so every proof stays valid. Backups and downloaded copies are not reached.',
+    as: 'admin',
+    examples: [
+      `aegis erase --release ${ID} --reason "erasure request"`,
+      'aegis erase "$HASH" --yes',
+    ],
+    load: async () => (await import('../commands/erase.ts')).erase,
+  })
+    .argument('[hash...]', 'as "aegis show" lists them', (text, earlier: string[] = []) => [
+      ...earlier,
+      attachmentHash(text),
+    ])
+    .option(
+      '--release <id>',
+      "all the attachments of this release's request; can be repeated",
+      releaseIds,
+    )
+    .option('--reason <text>', 'a note for the record')
+    .option('--yes', 'do not ask before erasing')
+    .addOption(waitOption());
 }
 
 function takeRequest(command: Command): Command {

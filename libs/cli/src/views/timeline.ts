@@ -1,5 +1,5 @@
 import type { Vote } from '@aegis/protocol';
-import type { ShownRelease } from '@aegis/sdk';
+import type { FiledStatement, ShownRelease } from '@aegis/sdk';
 import {
   facts,
   indent,
@@ -12,6 +12,7 @@ import {
 import { formatDeadline, formatTime } from '../terminal/units.ts';
 import { describeLease, describeReport, outcomeLabel } from './outcome.ts';
 import { requestFacts, subjectLine } from './request.ts';
+import { statementLines } from './statements.ts';
 
 const VOTE_STYLES: Record<Vote, Style> = {
   approve: 'green',
@@ -21,7 +22,10 @@ const VOTE_STYLES: Record<Vote, Style> = {
 };
 
 /** One release from request to report. A step that has not happened is left out. */
-export function timeline(release: ShownRelease): Line[] {
+export function timeline(
+  release: ShownRelease,
+  statements: readonly FiledStatement[] = [],
+): Line[] {
   const { id, agent, request, requested_at, verdicts, votes, lease, redeemed, report } = release;
   const byLens = verdicts.toSorted((one, other) => (one.lens < other.lens ? -1 : 1));
   const verdictRows = byLens.flatMap(({ lens, vote, reasons, raise }) => {
@@ -46,6 +50,7 @@ export function timeline(release: ShownRelease): Line[] {
     ...step('Lease', undefined, lease ? [describeLease(lease)] : []),
     ...step('Redeemed', redeemed?.at, redeemed ? [`by ${redeemed.by}`] : []),
     ...step('Reported', report?.at, report ? [describeReport(report)] : []),
+    ...step('Statements', undefined, statementLines(statements)),
   ];
 }
 
