@@ -11,6 +11,7 @@ import { defineFindingCommands } from './usage/findings.ts';
 import { defineHistoryCommands } from './usage/history.ts';
 import { defineKeyCommands } from './usage/keys.ts';
 import { defineReleaseCommands } from './usage/releases.ts';
+import { defineSwarmCommands } from './usage/swarm.ts';
 import { nonEmpty } from './usage/values.ts';
 import { defineWitnessCommands } from './usage/witness.ts';
 
@@ -71,6 +72,7 @@ function createProgram(keepHelp: (text: string) => void): Command {
   defineAuditCommands(program.commandsGroup('Audit:'));
   defineFindingCommands(program);
   defineWitnessCommands(program);
+  defineSwarmCommands(program.commandsGroup('The swarm:'));
   defineConfigurationCommands(program.commandsGroup('Configuration, changed through the gate:'));
   return program.commandsGroup('Help:').helpCommand('help [command]', 'show help for a command');
 }

@@ -1,0 +1,23 @@
+import * as z from 'zod';
+import { parseStrictJson, type Json, type JsonObject } from '@aegis/evidence';
+import type { CaseState } from '../record/index.ts';
+import type { Selection } from '../record/replies.ts';
+
+const SUBJECT_FACTS = ['latitude', 'longitude', 'time', 'agent', 'action', 'resource'];
+
+/** The model's arguments, and the subject's own facts for any that the tool takes and it left out. */
+export function callArguments(
+  { subject, tools }: CaseState,
+  call: Selection['calls'][number],
+): JsonObject {
+  const chosen = parseStrictJson(call.arguments);
+  if (!z.looseObject({}).safeParse(chosen).success) {
+    throw new TypeError('the arguments are not a JSON object');
+  }
+  const input = tools.find(({ name }) => name === call.tool)?.input ?? '';
+  const facts = Object.entries<Json | undefined>(subject).flatMap(([name, value]) => {
+    const isWanted = SUBJECT_FACTS.includes(name) && input.includes(`"${name}":{`);
+    return isWanted && value !== undefined ? [[name, value] as const] : [];
+  });
+  return { ...Object.fromEntries(facts), ...(chosen as JsonObject) };
+}

@@ -1,0 +1,3 @@
+export * from './http.ts';
+export * from './replies.ts';
+export * from './scripted-model.ts';
