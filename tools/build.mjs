@@ -23,6 +23,7 @@ function targets() {
   return [
     ...services.map((entry) => ({ entryPoints: [entry], outdir: 'dist' })),
     { entryPoints: { sdk: 'libs/sdk/src/index.ts' }, outdir: 'dist' },
+    { entryPoints: { 'verify-worker': 'libs/verifier/src/worker.ts' }, outdir: 'dist' },
     // Chunks sit beside aegis.js, so import.meta.url names dist/ in every one of them.
     {
       entryPoints: { aegis: 'libs/cli/src/main.ts' },

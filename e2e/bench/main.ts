@@ -1,4 +1,4 @@
-// Usage: npm run bench -- [SUITE…] [--json] [--seconds N] [--rounds N] [--revisions N]
+// Usage: npm run bench -- [SUITE…] [--json] [--seconds N] [--rounds N] [--revisions N] [--events N]
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -8,9 +8,10 @@ import { release } from './release.ts';
 import { rollback } from './rollback.ts';
 import type { Suite } from './suite.ts';
 import { freeze, tether } from './tether.ts';
+import { verify } from './verify.ts';
 
 const SUITES = new Map<string, Suite>(
-  Object.entries({ release, record, tether, freeze, rollback }),
+  Object.entries({ release, record, tether, freeze, rollback, verify }),
 );
 // Not the system's temporary folder, which may be in memory, where a sync costs nothing.
 const SCRATCH = fileURLToPath(new URL('../../.cache', import.meta.url));
@@ -21,18 +22,23 @@ const { values, positionals } = parseArgs({
     json: { type: 'boolean', default: false },
     seconds: { type: 'string', default: '10' },
     rounds: { type: 'string', default: '3' },
+    events: { type: 'string', default: '1000000' },
     revisions: { type: 'string', default: '1000000' },
   },
 });
-const [seconds, rounds, revisions] = [
+const [seconds, rounds, revisions, events] = [
   Number(values.seconds),
   Number(values.rounds),
   Number(values.revisions),
+  Number(values.events),
 ];
 const names = positionals.length > 0 ? positionals : ['release'];
-if (!names.every((name) => SUITES.has(name)) || !(seconds > 0 && rounds >= 1 && revisions >= 1)) {
+if (
+  !names.every((name) => SUITES.has(name)) ||
+  !(seconds > 0 && rounds >= 1 && revisions >= 1 && events >= 1)
+) {
   console.error(
-    `The suites are ${[...SUITES.keys()].join(', ')}; --seconds, --rounds and --revisions take positive numbers.`,
+    `The suites are ${[...SUITES.keys()].join(', ')}; --seconds, --rounds, --revisions and --events take positive numbers.`,
   );
   process.exit(2);
 }
@@ -48,6 +54,7 @@ for (const [name, suite] of SUITES) {
       seconds,
       rounds,
       revisions,
+      events,
       progress: (line) => console.error(`${name}: ${line}`),
     });
   } finally {

@@ -4,6 +4,7 @@ export interface Settings {
   seconds: number;
   rounds: number;
   revisions: number;
+  events: number;
   progress: (line: string) => void;
 }
 

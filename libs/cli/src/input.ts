@@ -1,11 +1,12 @@
 import { createReadStream } from 'node:fs';
 import { decodeUtf8, EvidenceError, JsonError, parseStrictJson, type Json } from '@aegis/evidence';
 import { BOUNDS } from '@aegis/protocol';
+import { STDIN } from '@aegis/verifier';
 import { CliError } from './errors.ts';
 import { fileError } from './files.ts';
 import { promptHidden } from './terminal/prompt.ts';
 
-export const STDIN = '-';
+export { STDIN };
 
 /** Reads a file or stdin, and stops as soon as it is past the limit. */
 export async function readBytes(path: string, maxBytes: number): Promise<Buffer> {

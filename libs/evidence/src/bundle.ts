@@ -67,7 +67,8 @@ const WITHHELD_FIELDS = [
   'event_hash',
 ] as const;
 const EVENT_FIELDS = [...WITHHELD_FIELDS, 'payload'] as const;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|[-\d][\d.e+-]*/g;
+/** Finds the strings and numbers of well-formed JSON. */
+export const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|[-\d][\d.eE+-]*/g;
 
 export function expectBundleHead(value: unknown): asserts value is BundleHead {
   expectFields(value, 'the bundle', ['format', 'chain', 'certificate', 'signature']);

@@ -15,6 +15,7 @@ export {
   expectBundleHead,
   extraFields,
   strictSpelling,
+  STRING_OR_NUMBER,
   type Bundle,
   type BundleCertificate,
   type BundleEvent,

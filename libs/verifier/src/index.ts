@@ -1,7 +1,11 @@
+export { verifyBundle } from './bundle-reader.ts';
 export { BundleWriter } from './bundle-writer.ts';
+export { verifyDfahBundle, type CheckedDfahBundle } from './dfah.ts';
 export { DraftFile } from './draft-file.ts';
 export { FileError } from './file-error.ts';
 export { DFAH_FORMAT, readFormat } from './format.ts';
 export { JsonReader } from './json-reader.ts';
 export { readDocument, readJsonLines, readLines, type Line } from './lines.ts';
+export { readRecords } from './log-records.ts';
+export { LogSpool, type LogNotes } from './log-spool.ts';
 export { MAX_ITEM_BYTES, Source, STDIN, type SourceOptions } from './source.ts';

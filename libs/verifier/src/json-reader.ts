@@ -160,7 +160,7 @@ function skipSpace(bytes: Buffer, at: number): number {
   return at;
 }
 
-function isSpace(byte: number): boolean {
+export function isSpace(byte: number): boolean {
   return byte === 0x20 || byte === NEWLINE || byte === 0x0d || byte === 0x09;
 }
 

@@ -11,6 +11,31 @@ export function defineEvidenceCommands(program: Command): void {
     examples: ['aegis keygen -o deployer'],
     load: async () => (await import('../commands/keygen.ts')).keygen,
   }).requiredOption('-o, --output <prefix>', "the start of both files' names", filePrefix);
+
+  define(program, 'bundle', {
+    summary: 'chain and sign a log, so that anyone can check it later',
+    details:
+      'Needs no cell. A time without a zone is read as UTC. A folder is put in order of time; a file must be in order already, unless you give --sort.',
+    examples: [
+      'aegis bundle events.jsonl --key deployer.key --agent deployer -o run.json',
+      'aegis bundle logs/ --key deployer.key --agent deployer --withhold -o run.jsonl',
+    ],
+    load: async () => (await import('../commands/bundle.ts')).bundle,
+  })
+    .argument(
+      '<input>',
+      'JSON Lines of {event_type, timestamp?, payload}, a folder of JSON logs, or - for stdin',
+    )
+    .requiredOption('--key <file>', 'the private key to sign with', nonEmpty)
+    .requiredOption('--agent <name>', 'whose events these are', nonEmpty)
+    .requiredOption(
+      '-o, --output <file>',
+      'the bundle: one event a line if it ends in .jsonl',
+      nonEmpty,
+    )
+    .option('--chain-id <id>', "the chain's name (default: random)", nonEmpty)
+    .option('--withhold', 'leave the payloads out, and keep their hashes')
+    .option('--sort', 'order the records by time');
 }
 
 export function defineVerify(program: Command): Command {

@@ -1,5 +1,5 @@
 import { EvidenceError, JsonError, nothingChecked } from '@aegis/evidence';
-import { readFormat, type Source } from '@aegis/verifier';
+import { DFAH_FORMAT, readFormat, type Source } from '@aegis/verifier';
 import { CliError } from '../errors.ts';
 import type { Demands, Verified, Verifier } from './verifier.ts';
 
@@ -9,6 +9,8 @@ export type Verdict = { format: string | undefined } & (
 
 /** By format. Each is loaded when it is needed, so that none pays for another's code. */
 const VERIFIERS = new Map<string | undefined, () => Promise<Verifier>>([
+  ['aegis-bundle/1', async () => (await import('./bundle.ts')).verifyBundleFile],
+  [DFAH_FORMAT, async () => (await import('./bundle.ts')).verifyDfahFile],
   ['aegis-permit/1', async () => (await import('./permit.ts')).verifyPermitFile],
   ['aegis-export/1', async () => (await import('./export.ts')).verifyExportFile],
   ['aegis-dossier/1', async () => (await import('./export.ts')).verifyDossierFile],
