@@ -597,9 +597,9 @@ describe('for whoever runs the cell', () => {
     }
     const metrics = await (await get(service, '/metrics')).text();
     expect(metrics).toMatch(/^aegis_ready 1$/m);
-    // The rollback service only plans.
+    // These two only answer questions.
     const [, written] = /^aegis_events_written_total (\d+)$/m.exec(metrics);
-    expect(Number(written) > 0).toBe(service !== 'rollback');
+    expect(Number(written) > 0).toBe(!['rollback', 'history'].includes(service));
     expect(metrics).toMatch(/^aegis_skipped_total 0$/m);
     for (const line of readFileSync(cell.paths.logFile(service), 'utf8').trimEnd().split('\n')) {
       const { level, time, msg, ...rest } = JSON.parse(line);

@@ -115,6 +115,6 @@ test.each(SERVICES)(
     }
     await restarted.runtime.stop();
     // These act only on what callers bring, or on their silence.
-    expect(decisions > 0).toBe(!['capture', 'rollback', 'tether'].includes(name));
+    expect(decisions > 0).toBe(!['capture', 'rollback', 'history', 'tether'].includes(name));
   },
 );

@@ -93,6 +93,7 @@ function childSpecs({ paths, distDir, natsServer }: LaunchPlan, ports: Ports): C
     logFile: paths.logFile(name),
     readyUrl: `${httpUrl(ports[name])}/readyz`,
     ipc: true,
+    optional: name === 'history',
   }));
   return [natsSpec(paths, natsServer, ports), ...services];
 }

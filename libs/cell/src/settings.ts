@@ -2,6 +2,7 @@ import { join, relative } from 'node:path';
 import type { ServiceSettings } from '@aegis/ledger';
 import { SERVICES } from '@aegis/protocol';
 import { saveFile, saveJson } from '@aegis/ledger/files';
+import { placeHistory } from './clickhouse.ts';
 import { issueCreds } from './nats/accounts.ts';
 import { natsUrl } from './nats/config.ts';
 import { type Seeds, accountKey } from './nats/seeds.ts';
@@ -32,6 +33,7 @@ export async function writeSettings(paths: CellPaths, seeds: Seeds, ports: Ports
         signing_key_file: AGENT_ISSUER_FILE,
       },
     },
+    history: { clickhouse: placeHistory(paths.serviceDir('history')) },
     custody: { secrets_dir: 'secrets' },
   };
   saveFile(join(paths.serviceDir('capture'), AGENT_ISSUER_FILE), seeds.agentIssuer.seed);

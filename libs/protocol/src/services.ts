@@ -11,6 +11,7 @@ export const SERVICES = [
   'custody',
   'tether',
   'rollback',
+  'history',
 ] as const;
 
 export type ServiceName = (typeof SERVICES)[number];

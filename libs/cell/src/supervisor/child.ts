@@ -1,4 +1,5 @@
 import { type StdioOptions, spawn } from 'node:child_process';
+import { CLICKHOUSE_VARIABLE } from '../clickhouse.ts';
 import { type ChildRecord, STOP_GRACE_MS } from './lock.ts';
 import { appendLog, lastWords } from './log.ts';
 import { identify, terminate } from './process.ts';
@@ -23,6 +24,8 @@ export interface ChildSpec {
   readyUrl: string;
   /** Gives it an IPC channel, whose closing tells it that the supervisor has gone. */
   ipc: boolean;
+  /** The rest work without it, so a start neither fails with it nor waits long for it. */
+  optional?: boolean;
 }
 
 export interface ChildEvents {
@@ -42,7 +45,7 @@ export class Child {
   private stopping = false;
 
   constructor(
-    private readonly spec: ChildSpec,
+    readonly spec: ChildSpec,
     private readonly events: ChildEvents,
   ) {
     this.name = spec.name;
@@ -52,8 +55,15 @@ export class Child {
   start(): void {
     const { command, cwd, logFile, ipc } = this.spec;
     const stdio: StdioOptions = ipc ? ['pipe', 'pipe', 'pipe', 'ipc'] : 'pipe';
+    // The password in it is for history alone, which reads it from a file.
+    const env = { ...process.env, [CLICKHOUSE_VARIABLE]: undefined };
     // Its own process group keeps Ctrl-C from reaching NATS before the services have drained.
-    const child = spawn('/bin/sh', [...RUN_WHEN_TOLD, ...command], { cwd, stdio, detached: true });
+    const child = spawn('/bin/sh', [...RUN_WHEN_TOLD, ...command], {
+      cwd,
+      env,
+      stdio,
+      detached: true,
+    });
     const startedMs = performance.now();
 
     let output = '';

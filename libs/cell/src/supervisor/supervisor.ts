@@ -7,6 +7,7 @@ import { probe } from './probe.ts';
 const READY_POLL_MS = 50;
 // Counted from the last sign of progress, since rebuilding an index takes as long as it takes.
 const STALLED_AFTER_MS = 60_000;
+const OPTIONAL_WAIT_MS = 1500;
 
 export interface SupervisorEvents {
   onChange: (children: ChildRecord[]) => void;
@@ -25,7 +26,7 @@ export class Supervisor {
           onChange: () => onChange(this.children.map(({ record }) => record)),
           onDeath: (reason, willRestart) => {
             const message = `${spec.name} did not start: ${reason} (see ${spec.logFile})`;
-            this.failure ??= new CellError('start_failed', message);
+            if (!spec.optional) this.failure ??= new CellError('start_failed', message);
             onProgress(`${spec.name} ${willRestart ? 'died' : 'refuses to run'}: ${reason}`);
           },
         }),
@@ -37,7 +38,11 @@ export class Supervisor {
     interrupt.throwIfAborted();
     const starting = this.children.filter(({ name }) => names.includes(name));
     for (const child of starting) child.start();
-    await Promise.all(starting.map((child) => this.untilReady(child, interrupt)));
+    const needed = starting.filter(({ spec }) => !spec.optional);
+    await Promise.all(needed.map((child) => this.untilReady(child, interrupt)));
+    const untilMs = performance.now() + OPTIONAL_WAIT_MS;
+    const others = starting.filter(({ spec }) => spec.optional);
+    await Promise.all(others.map((child) => this.untilReady(child, interrupt, untilMs)));
   }
 
   stop(): Promise<void> {
@@ -45,13 +50,17 @@ export class Supervisor {
     return stopInOrder(this.children, (child) => child.stop());
   }
 
-  private async untilReady(child: Child, interrupt: AbortSignal): Promise<void> {
+  private async untilReady(
+    child: Child,
+    interrupt: AbortSignal,
+    untilMs = Infinity,
+  ): Promise<void> {
     let progress = { state: '', sinceMs: 0 };
     for (;;) {
       const { ready, reason = 'it gives no reason', revision } = await probe(child.record);
       interrupt.throwIfAborted();
       if (this.failure) throw this.failure;
-      if (ready) return;
+      if (ready || performance.now() > untilMs) return;
       const state = JSON.stringify([reason, revision]);
       if (state !== progress.state) progress = { state, sinceMs: performance.now() };
       if (performance.now() - progress.sinceMs > STALLED_AFTER_MS) {

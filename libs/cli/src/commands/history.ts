@@ -30,18 +30,15 @@ export async function diff(
   };
 }
 
-export async function log(context: Context, resource: string): Promise<Result> {
+export async function versions(context: Context, resource: string): Promise<Result> {
   checkResource(resource);
-  const versions: LogEntry[] = [];
+  const found: LogEntry[] = [];
   await withClient(context, async (client) => {
-    for await (const version of client.history.log(resource)) versions.push(version);
+    for await (const version of client.history.log(resource)) found.push(version);
   });
   return {
-    json: versions,
-    text: [
-      `${resource} has ${countOf(versions.length, 'version')}.`,
-      ...versions.flatMap(versionLines),
-    ],
+    json: found,
+    text: [`${resource} has ${countOf(found.length, 'version')}.`, ...found.flatMap(versionLines)],
   };
 }
 
