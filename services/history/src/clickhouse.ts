@@ -56,14 +56,23 @@ export class ClickHouse {
   }
 
   close(): Promise<void> {
-    return this.last.then(() => this.client?.close());
+    return this.last.then(() => this.disconnect());
   }
 
   private inTurn<Result>(use: (client: ClickHouseClient) => Promise<Result>): Promise<Result> {
     this.queued++;
     const result = this.last.then(async () => use((this.client ??= await this.connect())));
-    this.last = result.catch(() => undefined).then(() => this.queued--);
+    this.last = result
+      // After a failure, chDB would put what the statement had printed before the next one's result.
+      .catch(() => this.disconnect())
+      .then(() => this.queued--);
     return result;
+  }
+
+  private async disconnect(): Promise<void> {
+    const { client } = this;
+    this.client = undefined;
+    await client?.close();
   }
 
   private async connect(): Promise<ClickHouseClient> {

@@ -11,6 +11,7 @@ const NODES = new Set([
   ...['TableJoin', 'ArrayJoin', 'OrderByElement', 'WindowListElement', 'WindowDefinition'],
 ]);
 
+const SYNTAX_ERROR = '62';
 const QUOTED = /'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`/gs;
 
 /**
@@ -34,7 +35,7 @@ export async function checkedSelect(
   const tree = await clickhouse
     .rows<[string]>(`EXPLAIN AST SELECT * FROM (${select})`)
     .catch((error: unknown) => {
-      const isSyntax = (error as { type?: string }).type === 'SYNTAX_ERROR';
+      const isSyntax = (error as { code?: string }).code === SYNTAX_ERROR;
       throw isSyntax ? forbidden('INTO OUTFILE or FORMAT') : error;
     });
   let previous = '';
@@ -56,6 +57,8 @@ function problemWith(
   if (!NODES.has(kind)) return kind === 'Set' ? 'SETTINGS' : `this syntax (${kind})`;
   if (previous === 'TableExpression' && kind === 'Function') return `the table function ${name}`;
   if (kind === 'Function' && !vocabulary.hasFunction(name)) return `the function ${name}`;
+  if (kind === 'Identifier' && vocabulary.namesOtherFunction(name))
+    return `the function ${name}, nor a column of that name`;
   const isForeign =
     kind === 'TableIdentifier'
       ? !/^\w+$/.test(name)

@@ -81,6 +81,7 @@ test.each([
   [`SELECT $a$ ' $a$, ${file}`, 'function file'],
   [`SELECT * APPLY file FROM (SELECT '${secret}')`, 'ColumnsApply'],
   [`SELECT arrayMap(file, ['${secret}'])`, 'file'],
+  [`WITH file AS f SELECT arrayMap(f, ['${secret}'])`, 'function file'],
   [`SELECT arrayMap(x -> file(x), ['${secret}'])`, 'function file'],
   [`WITH x -> file(x) AS length SELECT length('${secret}')`, 'function file'],
   [`SELECT count() OVER (ORDER BY ${file})`, 'function file'],
@@ -111,6 +112,7 @@ test.each([
 test.each([
   ['select COUNT(*) from records;  -- a comment\r\n', ['1']],
   ['\uFEFFSELECT 1', [1]],
+  ['SELECT count(revision) AS version FROM releases ORDER BY version', ['0']],
   ['SELECT type, at FROM records', [TEXT, '2027-01-02T08:00:00.123Z']],
   [
     'SELECT 18446744073709551615, -9007199254740993, 1 / 0',
@@ -146,6 +148,15 @@ test.each([
   await expect(desk.run(query)).rejects.toMatchObject({
     body: { code: 'too_large', message: expect.stringContaining(why) },
   });
+});
+
+test('every column can be named', async () => {
+  const columns = await unguarded.rows(
+    "SELECT table, groupArray(name) FROM system.columns WHERE database = 'aegis' GROUP BY table",
+  );
+  expect(columns.length).toBeGreaterThan(8);
+  for (const [table, names] of columns)
+    expect((await desk.run(`SELECT ${names} FROM ${table}`)).columns).toHaveLength(names.length);
 });
 
 test('a slow query is cut off, and rows are stored while it runs', async () => {

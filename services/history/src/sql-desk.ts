@@ -30,10 +30,11 @@ const SETTINGS = {
 } as const;
 
 const TOO_MUCH = `the result has more than ${ROWS} rows or ${RESULT_BYTES / 1000} kB; add a LIMIT, or select less`;
+/** By ClickHouse's error code. */
 const LIMITS = new Map([
-  ['TIMEOUT_EXCEEDED', `the query took more than ${SECONDS} s; narrow it`],
-  ['MEMORY_LIMIT_EXCEEDED', `the query needs more than ${MEMORY_MIB} MiB; narrow it`],
-  ['TOO_MANY_ROWS_OR_BYTES', TOO_MUCH],
+  ['159', `the query took more than ${SECONDS} s; narrow it`],
+  ['241', `the query needs more than ${MEMORY_MIB} MiB; narrow it`],
+  ['396', TOO_MUCH],
 ]);
 
 /** Runs users' queries, on a connection of their own, so that a slow one delays only other such queries. */
@@ -68,11 +69,15 @@ export class SqlDesk {
 function refusalOf(error: Error): Refusal {
   if (error instanceof Refusal) return error;
   // chDB has its own copy of the class.
-  const { type } = error as Partial<ClickHouseError>;
+  const { type, code = '' } = error as Partial<ClickHouseError>;
   if (type === undefined)
     return unavailable(`ClickHouse does not answer: ${error.message.slice(0, 300)}`);
-  const limit = LIMITS.get(type);
+  const limit = LIMITS.get(code);
   if (limit) return new Refusal('too_large', limit);
-  const message = error.message.replace(/:? ?In scope SELECT formatQuery.*/s, '').trim();
+  // The client cuts a message short at any capitals in parentheses; chDB keeps the whole as the cause.
+  const whole = (error.cause instanceof Error ? error.cause : error).message;
+  const message = whole
+    .replace(/^Code: \d+\. DB::Exception: |:? ?In scope SELECT formatQuery.*/gs, '')
+    .trim();
   return new Refusal('malformed', message.slice(0, 600).toWellFormed());
 }

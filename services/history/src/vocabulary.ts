@@ -14,27 +14,39 @@ const OTHERS = [
   ...['formatReadableQuantity', 'formatReadableTimeDelta'],
 ];
 
+/** Likely names of columns. As functions they take no argument, and so cannot stand for a lambda. */
+const COLUMN_NAMES = ['revision', 'version', 'user', 'database', 'hostname', 'uptime'];
+
 const COMBINATORS = /(if|array|map|foreach|distinct|ordefault|ornull|argmin|argmax)$/;
 
 /** The names that a query may use, and those that it may not, all in lower case. */
 export class Vocabulary {
   private constructor(
     private readonly functions: Set<string>,
+    private readonly others: Set<string>,
     private readonly aggregates: Set<string>,
     private readonly databases: string[],
   ) {}
 
   static async of(clickhouse: ClickHouse): Promise<Vocabulary> {
-    const known = await clickhouse.rows<[string, string, string, number]>(
-      `SELECT lower(name), lower(alias_to), categories, is_aggregate FROM system.functions
-      WHERE origin = 'System' AND lower(name) NOT IN (SELECT lower(name) FROM system.table_functions)`,
+    const known = await clickhouse.rows<[string, string, string, number, number]>(
+      `SELECT lower(name), lower(alias_to), categories, is_aggregate,
+        origin = 'System' AND lower(name) NOT IN (SELECT lower(name) FROM system.table_functions)
+      FROM system.functions`,
     );
+    const plain = known.filter(([, , , , isPlain]) => isPlain);
     const functions = new Set(OTHERS.map((name) => name.toLowerCase()));
-    for (const [name, , category] of known) if (CATEGORIES.has(category)) functions.add(name);
-    for (const [name, aliasTo] of known) if (functions.has(aliasTo)) functions.add(name);
-    const aggregates = known.flatMap(([name, , , isAggregate]) => (isAggregate ? name : []));
+    for (const [name, , category] of plain) if (CATEGORIES.has(category)) functions.add(name);
+    for (const [name, aliasTo] of plain) if (functions.has(aliasTo)) functions.add(name);
+    const others = known.flatMap(([name]) =>
+      functions.has(name) || COLUMN_NAMES.includes(name) ? [] : name,
+    );
+    const aggregates = plain.flatMap(([name, , , isAggregate]) => (isAggregate ? name : []));
     const databases = await clickhouse.rows<[string]>('SELECT lower(name) FROM system.databases');
-    return new Vocabulary(functions, new Set(aggregates), ['system', ...databases.flat()]);
+    return new Vocabulary(functions, new Set(others), new Set(aggregates), [
+      'system',
+      ...databases.flat(),
+    ]);
   }
 
   hasFunction(name: string): boolean {
@@ -43,6 +55,11 @@ export class Vocabulary {
     while (!this.aggregates.has(stem) && COMBINATORS.test(stem))
       stem = stem.replace(COMBINATORS, '');
     return this.aggregates.has(stem);
+  }
+
+  /** In place of a lambda, what parses as a column can name a function: `arrayMap(file, …)`. */
+  namesOtherFunction(identifier: string): boolean {
+    return this.others.has(identifier.toLowerCase());
   }
 
   /** After IN, what parses as a column can name a table. */
