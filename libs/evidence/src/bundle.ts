@@ -118,7 +118,7 @@ export function extraFields(certificate: JsonObject): JsonObject {
  * With an exponent it is the same value, and so has the same hash.
  */
 export function strictSpelling(json: string): string {
-  if (!/[:,[]-?\d{16}|^-?\d{16}/.test(json)) return json;
+  if (!/(?:^|[:,[ -])\d{16}/.test(json)) return json;
   return json.replace(STRING_OR_NUMBER, (token) =>
     Math.abs(Number(token)) > Number.MAX_SAFE_INTEGER ? Number(token).toExponential() : token,
   );
