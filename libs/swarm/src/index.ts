@@ -1,3 +1,4 @@
+export { historyTool } from './context/history.ts';
 export { serveTool } from './context/serve.ts';
 export { weatherTool } from './context/weather.ts';
 export { SwarmError, type SwarmErrorCode } from './errors.ts';

@@ -35,8 +35,9 @@ const file = z.strictObject({
   limits: rulesSchema
     .omit({ context: true })
     .extend({
-      stage_seconds: z.number().positive().max(86_400).default(180),
-      tool_seconds: z.number().positive().max(3600).default(20),
+      // Beyond these, Node's fetch and the MCP client give up by themselves.
+      stage_seconds: z.number().positive().max(300).default(180),
+      tool_seconds: z.number().positive().max(60).default(20),
       reply_tokens: z.int().min(1).default(4096),
     })
     .prefault({}),

@@ -36,6 +36,12 @@ export function defineSwarmCommands(program: Command): void {
     examples: [weatherExample],
     load: async () => (await import('../commands/context-server.ts')).weather,
   }).requiredOption('--url <url>', 'the base URL of an Open-Meteo API', httpUrl);
+  define(servers, 'history', {
+    summary: "how similar releases ended, from the cell's own history",
+    as: 'admin',
+    examples: ['aegis context-server history --dir /var/lib/aegis --as auditor'],
+    load: async () => (await import('../commands/context-server.ts')).history,
+  });
 }
 
 function count(text: string): number {
