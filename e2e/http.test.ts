@@ -158,6 +158,60 @@ describe('a client with only node:crypto and fetch', () => {
     kindsAnswered.add('upload').add('download');
   });
 
+  test('files a finding, and erases its evidence', async () => {
+    const { hash } = await admin.upload('the evidence');
+    const against = { type: 'report', id: hash };
+    const attachments = [{ name: 'evidence', hash }];
+    const statement = { kind: 'statement', type: 'finding', against, text: 'Odd', attachments };
+    const filed = await ask(admin, statement);
+    expect(await ask(admin, statement)).toEqual(filed);
+    expect(await ask(admin, { kind: 'statements', about: hash })).toEqual({ statements: [filed] });
+
+    const { bytes } = await admin.attachment('download', hash);
+    const operation = { type: 'erase', hashes: [hash] };
+    await settle(admin, releaseRequest('aegis/attachments', { action: 'erase', operation }));
+    expect((await admin.attachment('download', hash)).status).toBe(410);
+    expect((await admin.attachment('upload', hash, bytes)).status).toBe(410);
+    expect((await ask(admin, { ...statement, text: 'Again' })).error.code).toBe('erased');
+    await eventually(async () => {
+      const answer = await ask(admin, { kind: 'attachments', hashes: [hash] });
+      expect(answer.attachments).toMatchObject([{ status: 'erased', erasure: { by: 'admin' } }]);
+    });
+  });
+
+  test("reads the ledger and an agent's bundle as frames", async () => {
+    const get = (client, path, request) =>
+      client.fetch('GET', path, undefined, { 'aegis-envelope': client.envelope([request]) });
+    const framesIn = ({ bytes }) => {
+      const frames = [];
+      for (let at = 0; at < bytes.length;) {
+        const body = at + 14 + bytes.readUInt16BE(at + 8);
+        const end = body + bytes.readUInt32BE(at + 10);
+        const [label, text] = [
+          bytes.toString('utf8', at + 14, body),
+          bytes.toString('utf8', body, end),
+        ];
+        frames.push({ sequence: Number(bytes.readBigUInt64BE(at)), label, text });
+        at = end;
+      }
+      expect(frames.at(-1)).toEqual({ sequence: 0, label: '', text: '{"end":true}' });
+      return frames.filter(({ sequence }) => sequence > 0);
+    };
+    const [first] = framesIn(await get(admin, '/v1/ledger', { kind: 'ledger' }));
+    expect(first).toEqual({
+      sequence: 1,
+      label: 'signer-aegis',
+      text: expect.stringContaining(cell.trust.genesis),
+    });
+    expect((await get(demo, '/v1/ledger', { kind: 'ledger' })).status).toBe(403);
+    expect((await get(admin, '/v1/ledger', { kind: 'ledger', after: 1e9 })).status).toBe(416);
+
+    const request = { kind: 'agent_bundle', agent: 'demo' };
+    const [head, ...events] = framesIn(await get(demo, '/v1/agent-bundle', request));
+    expect(JSON.parse(head.text).certificate.event_count).toBe(events.length);
+    kindsAnswered.add('ledger').add('agent_bundle');
+  });
+
   test('stores a secret and leases it', async () => {
     const { request, version } = admin.staging('demo-token', 'pässword');
     expect((await ask(demo, request)).error.code).toBe('forbidden');

@@ -48,7 +48,8 @@ rules:
     credentials: [demo-token]
     tier: reviewed
 
-  # The cell's own configuration: this policy, agents, operators and credentials.
+  # The cell's own configuration: this policy, agents, operators, auditors and
+  # credentials. Rolling back and erasing attachments come under it too.
   # Only a pattern that starts with "aegis" reaches it; ** alone does not.
   - name: administration
     who: [admin]

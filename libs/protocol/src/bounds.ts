@@ -16,6 +16,10 @@ export const BOUNDS = {
   secretBytes: 64 * KIB,
   /** Of the ledger and of agents' bundles. */
   streamsPerReader: 8,
+  /** Each holds a fold of the ledger in memory, and a fleet is large. */
+  streamsOfAllAgents: 16,
+  /** How long a reader may leave a stream unread. */
+  streamStallMs: 120_000,
   statementLength: 16_000,
   reasons: 16,
   reasonLength: 1000,

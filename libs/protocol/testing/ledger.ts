@@ -19,6 +19,7 @@ import {
   type EventType,
   type LedgerMessage,
   type Payload,
+  type IdentitySection,
   type ServiceName,
 } from '../src/index.ts';
 import { askedIn, type Asked } from './asked.ts';
@@ -80,7 +81,7 @@ export class TestLedger {
 
   /** The change that registers a name, with its own key unless given another's. */
   identity(
-    section: 'agents' | 'operators',
+    section: IdentitySection,
     name: string,
     { keyOf = name, groups = [] }: { keyOf?: string; groups?: string[] } = {},
   ): Extract<Change, { set: string }> {

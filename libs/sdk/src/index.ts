@@ -4,6 +4,7 @@ export {
   privateKeyFromPem,
   privateKeyToPem,
   publicKeyToPem,
+  trustFingerprint,
   type Json,
   type JsonObject,
   type Permit,

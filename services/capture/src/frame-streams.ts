@@ -4,6 +4,7 @@ import {
   BOUNDS,
   encodeFrames,
   LedgerDamage,
+  mayAudit,
   noticeFrame,
   Refusal,
   requireSender,
@@ -17,40 +18,56 @@ const KEEPALIVE_MS = 1000;
 
 /** Turns batches of frames into a response, as fast as its reader takes them and while it still may. */
 export class FrameStreams {
-  private readonly readers = new Map<string, number>();
+  private readonly calls = new Set<Call>();
 
   constructor(private readonly runtime: Runtime) {}
 
   /** @throws Refusal, of whatever goes wrong before the first batch. Later it becomes the last frame. */
   async open(call: Call, batches: AsyncGenerator<Frame[]>): Promise<Readable> {
-    const { name } = call.visit.identity;
     requireSender(call.visit.identity, call.request.kind);
-    if ((this.readers.get(name) ?? 0) >= BOUNDS.streamsPerReader) {
-      throw new Refusal('overloaded', `${name} has ${BOUNDS.streamsPerReader} streams open`, {
-        retry_after_ms: 1000,
-      });
-    }
-    this.count(name, 1);
+    this.admit(call);
     try {
-      const chunks = this.chunks(call, await batches.next(), batches);
-      return Readable.from(chunks, { objectMode: false }).once('close', () => {
-        this.count(name, -1);
+      const first = await batches.next();
+      const stall = setTimeout(
+        () => body.destroy(new Error('the reader has stalled')),
+        BOUNDS.streamStallMs,
+      );
+      const chunks = this.chunks(call, first, batches, stall);
+      const body: Readable = Readable.from(chunks, { objectMode: false }).once('close', () => {
+        clearTimeout(stall);
+        this.calls.delete(call);
         void batches.return(undefined);
       });
+      return body;
     } catch (error) {
-      this.count(name, -1);
+      this.calls.delete(call);
       throw asRefusal(error);
     }
+  }
+
+  private admit(call: Call): void {
+    const { identity } = call.visit;
+    const readers = [...this.calls].map(({ visit }) => visit.identity);
+    const own = readers.filter(({ name }) => name === identity.name).length;
+    const agents = mayAudit(identity) ? 0 : readers.filter((reader) => !mayAudit(reader)).length;
+    const excess =
+      own >= BOUNDS.streamsPerReader
+        ? `${identity.name} has ${own} streams open`
+        : agents >= BOUNDS.streamsOfAllAgents && `agents have ${agents} streams open`;
+    if (excess) throw new Refusal('overloaded', excess, { retry_after_ms: 1000 });
+    this.calls.add(call);
   }
 
   private async *chunks(
     call: Call,
     first: IteratorResult<Frame[]>,
     batches: AsyncGenerator<Frame[]>,
+    stall: NodeJS.Timeout,
   ): AsyncGenerator<Uint8Array> {
     let sentMs = -Infinity;
     try {
       for (let next = first; !next.done; next = await batches.next()) {
+        stall.refresh();
         this.requireStillAllowed(call);
         const isIdle = next.value.length === 0;
         if (isIdle && performance.now() - sentMs < KEEPALIVE_MS) continue;
@@ -73,12 +90,6 @@ export class FrameStreams {
       'revoked',
       cell.controls.revocationOf(envelope) ?? `the ${identity.kind} ${identity.name} was removed`,
     );
-  }
-
-  private count(name: string, change: 1 | -1): void {
-    const count = (this.readers.get(name) ?? 0) + change;
-    if (count > 0) this.readers.set(name, count);
-    else this.readers.delete(name);
   }
 }
 

@@ -3,7 +3,12 @@ import { FastifyAdapter } from '@nestjs/platform-fastify';
 
 /** Bodies reach the door as bytes whatever their content type, since a signature covers exact text. */
 export function createHttpAdapter(): FastifyAdapter {
-  const adapter = new FastifyAdapter({ bodyLimit: BOUNDS.envelopeBytes, requestTimeout: 120_000 });
+  const adapter = new FastifyAdapter({
+    bodyLimit: BOUNDS.envelopeBytes,
+    requestTimeout: 120_000,
+    // Fastify answers a HEAD by reading the whole body, and the ledger's has no end.
+    exposeHeadRoutes: false,
+  });
   const fastify = adapter.getInstance();
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) =>
