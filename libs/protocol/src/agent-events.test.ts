@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { TestCell } from '../testing/index.ts';
-import { AgentChain, isAuthentic, unpackRequests } from './index.ts';
+import { AgentChain, isAuthentic } from './index.ts';
+import { unpackRequests } from './unpack.ts';
 
 function eventsOf(cell, agent) {
   const chain = new AgentChain(cell.trust, agent, { from: 1, to: Infinity });

@@ -52,7 +52,12 @@ test('an auditor does not keep the policy changeable, and shares no name or key'
   const rule = { name: 'config', resources: 'aegis/**', tier: 'dev' };
   const everyone = { everyone: { people: 3, approvers: '*' } };
   for (const policy of [
-    { rules: [{ ...rule, who: 'group:auditors' }] },
+    {
+      rules: [
+        { ...rule, who: 'group:auditors' },
+        { name: 'rest', resources: 'aegis/**', deny: 'no' },
+      ],
+    },
     { rules: [{ ...rule, tier: 'everyone' }], tiers: everyone },
   ])
     expect(check(policyChange(policy))).toContain('nobody could change the policy');

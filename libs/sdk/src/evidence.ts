@@ -138,10 +138,12 @@ export class Evidence {
       operation,
       ...options,
     });
-    for (const untilMs = performance.now() + REMOVAL_WAIT_MS; ; await sleep(REMOVAL_POLL_MS)) {
+    const untilMs = performance.now() + REMOVAL_WAIT_MS;
+    for (;;) {
       const attachments = await this.attachments(hashes);
       if (attachments.every(({ status }) => status !== 'erasing') || performance.now() > untilMs)
         return { release, attachments };
+      await sleep(REMOVAL_POLL_MS);
     }
   }
 }

@@ -141,8 +141,8 @@ function defineReading(program: Command): void {
     ],
     load: async () => (await import('../commands/erase.ts')).erase,
   })
-    .argument('[hash...]', 'as "aegis show" lists them', (text, earlier: string[] = []) => [
-      ...earlier,
+    .argument('[hash...]', 'as "aegis show" lists them', (text, earlier?: string[]) => [
+      ...(earlier ?? []),
       attachmentHash(text),
     ])
     .option(
