@@ -3,11 +3,12 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
+import { freeze } from './freeze.ts';
 import { record } from './record.ts';
 import { release } from './release.ts';
 import { rollback } from './rollback.ts';
 import type { Suite } from './suite.ts';
-import { freeze, tether } from './tether.ts';
+import { tether } from './tether.ts';
 import { verify } from './verify.ts';
 
 const SUITES = new Map<string, Suite>(

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connect, type AegisClient, type Tether } from '@aegis/sdk';
+import { type AegisClient, type Tether } from '@aegis/sdk';
 import { Fleet } from './fleet.ts';
-import { measure, round } from './load.ts';
+import { measure } from './load.ts';
 import { releaseWithToken } from './release.ts';
 import { startResource, type Resource } from './resource.ts';
 import type { Suite } from './suite.ts';
@@ -56,29 +56,6 @@ export const tether: Suite = async ({ dir, progress }) => {
     };
   } finally {
     resource.close();
-    await fleet.stop();
-  }
-};
-
-/** How soon a freeze is in force while far more is asked than the gate admits at once. */
-export const freeze: Suite = async ({ dir }) => {
-  const fleet = await Fleet.start(dir, AGENTS);
-  const operator = await connect({ dir, agent: 'admin', transport: 'http' });
-  try {
-    const release = releaseWithToken(await fleet.connect('nats'));
-    await measure(256, 3, release);
-    const acknowledgedMs: number[] = [];
-    const flood = measure(10_000, 8, (worker) => release(worker).catch(() => undefined));
-    for (let turn = 0; turn < 5; turn++) {
-      await sleep(1000);
-      // Of an agent with nothing in flight, so that the overload goes on; the path is the same.
-      const startMs = performance.now();
-      const { recorded } = await operator.controls.freeze({ agent: 'demo' });
-      acknowledgedMs.push(recorded ? round(performance.now() - startMs) : Infinity);
-    }
-    return { in_flight: 10_000, recorded_after_ms: acknowledgedMs, calls_meanwhile: await flood };
-  } finally {
-    await operator.close();
     await fleet.stop();
   }
 };
