@@ -10,7 +10,6 @@ import {
   expectFields,
   expectHex32,
   expectShape,
-  expectSignature,
   expectText,
   isObject,
 } from './shape.ts';
@@ -67,17 +66,17 @@ export function proveEvent(block: Block, index: number): EventProof {
 export function openEventProof(proof: unknown, publicKey: string): ProvenEvent {
   expectFields(proof, 'the proof', PROOF_FIELDS);
   const { signature, index, event_type: type, payload, prev_hash: prevHash, path } = proof;
-  expectSignature(signature, 'signature');
   expectCount(index, 'index');
   expectText(type, 'event_type');
   expectShape(isObject(payload), 'payload', 'an object');
-  expectHex32(prevHash, 'prev_hash');
+
   expectShape(Array.isArray(path), 'path', 'a list');
 
   const certificate = verifiedCertificate(proof.certificate, signature, publicKey);
   if (isSameJson(lastProven.get(certificate), [index, type, payload, prevHash, path]))
     return { certificate, type, payload };
 
+  expectHex32(prevHash, 'prev_hash');
   const { size, root } = certificate.block;
   const payloadText = asStructure('payload', () => canonicalJson(payload));
   const payloadHash = sha256(payloadText);

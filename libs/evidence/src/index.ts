@@ -95,6 +95,7 @@ export {
   isTimestamp,
 } from './shape.ts';
 export { parseTrust, type Trust } from './trust.ts';
+export { isSameJson } from './verified-certificates.ts';
 export { formatVerifierKey, parseVerifierKey, type VerifierKey } from './verifier-key.ts';
 export { handoverText, type Handover, type SignerKeys } from './lineage.ts';
 export { checkTwoKeys, type Agreement, type TwoKeyProof } from './two-keys.ts';

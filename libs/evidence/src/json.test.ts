@@ -106,6 +106,11 @@ describe('parseCanonicalJson', () => {
     ['not_canonical', '{"a": 1}'],
     ['not_canonical', '[1.0]'],
     ['not_canonical', '-0'],
+    ['not_canonical', '1e2'],
+    ['not_canonical', '[1e3 ]'],
+    ['not_canonical', '{"b":1,"1":2}'],
+    ['not_canonical', '"\\/"'],
+    ['not_canonical', '{"a":"\\n","a":1}'],
     ['not_canonical', '1e999'],
     ['not_canonical', '9007199254740993'],
     ['not_canonical', '"\\u0061"'],
@@ -130,5 +135,24 @@ describe('parseCanonicalJson', () => {
       expect(faultOf(() => parseCanonicalJson(plain)) === undefined).toBe(plain === canonical);
     });
     fc.assert(exact, { seed: 3, numRuns: 500 });
+  });
+
+  test('refuses canonical text with any edit that leaves it JSON but not JCS', () => {
+    const leaf = fc.oneof(
+      fc.integer({ min: -2000, max: 2000 }),
+      fc.constantFrom('a"\n', '/', true),
+    );
+    const value = fc.dictionary(fc.constantFrom('a', 'b', '1'), fc.oneof(leaf, fc.array(leaf)));
+    const piece = fc.constantFrom(...' \\/0e-.1ab', '', 'e2', '"a":1,', '\\u0061');
+    const edit = fc.tuple(fc.nat(), fc.nat(2), piece);
+    const agrees = fc.property(value, fc.array(edit, { maxLength: 2 }), (document, edits) => {
+      const text = edits.reduce((before, [at, cut, added]) => {
+        const place = at % (before.length + 1);
+        return before.slice(0, place) + added + before.slice(place + cut);
+      }, canonicalJson(document));
+      if (faultOf(() => parseCanonicalJson(text))) return;
+      expect(canonicalJson(JSON.parse(text))).toBe(text);
+    });
+    fc.assert(agrees, { seed: 4, numRuns: 20_000 });
   });
 });

@@ -1,5 +1,6 @@
 import canonicalize from 'canonicalize';
 import { JsonError } from './errors.ts';
+import { isPlainlyCanonical } from './json-length.ts';
 import { scanJson } from './json-scanner.ts';
 
 export type Json = null | boolean | number | string | Json[] | JsonObject;
@@ -85,6 +86,7 @@ export function parseCanonicalJson(text: string, maxDepth = 128): Json {
     // The engine's message quotes the text; the scanner's does not.
     value = parseStrictJson(text, maxDepth);
   }
+  if (isPlainlyCanonical(text, value, maxDepth)) return value;
   // Objects list integer-like keys first, so honest text can fail the quick test.
   const canonical = keysAreSorted(value, maxDepth) ? JSON.stringify(value) : canonicalJson(value);
   if (canonical !== text) {

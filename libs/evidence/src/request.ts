@@ -1,4 +1,4 @@
-import { frame } from './chain.ts';
+import { utf8Length } from './encoding.ts';
 import { sha256 } from './hash.ts';
 import type { SigningKey } from './keys.ts';
 import { leafHash, merkleRoot } from './merkle.ts';
@@ -56,8 +56,11 @@ export function requestHash(text: string): string {
   return leafHash(text);
 }
 
+/** From `frame('release', …)`, spelt out because every reader computes it for every release. */
 export function releaseId(cell: string, agent: string, idempotencyKey: string): string {
-  return sha256(frame('release', { cell, agent, idempotency_key: idempotencyKey })).slice(0, 32);
+  return sha256(
+    `14:aegis-bundle/1,7:release,4:cell,${utf8Length(cell)}:${cell},5:agent,${utf8Length(agent)}:${agent},15:idempotency_key,${utf8Length(idempotencyKey)}:${idempotencyKey},`,
+  ).slice(0, 32);
 }
 
 /** How an event names one exact request of one agent. */

@@ -35,6 +35,9 @@ const SIGNERS = {
   aegis: { writer: 'signer-aegis', eventType: 'release.permitted' },
 } as const;
 
+/** The creation time that each certificate's genesis hash was found to fit. Many permits share one. */
+const knownOrigins = /* @__PURE__ */ new WeakMap<BlockCertificate, string>();
+
 export function checkTwoKeys(proof: Record<keyof TwoKeyProof, unknown>, trust: Trust): Agreement {
   expectTwoKeys(trust.keys);
   const keys = followLineage(trust.cell, trust.keys, proof.lineage);
@@ -106,8 +109,10 @@ function checkChain(certificate: BlockCertificate, writer: string, trust: Trust)
   if (certificate.agent_id !== writer) {
     throw new EvidenceError('certificate', `the block was not written by ${writer}`);
   }
+  if (knownOrigins.get(certificate) === trust.created_at) return;
   const chain = { chain_id: trust.cell, agent_id: writer, created_at: trust.created_at };
   if (certificate.genesis_hash !== genesisHash(chain)) {
     throw new EvidenceError('certificate', "the block's chain has another genesis hash");
   }
+  knownOrigins.set(certificate, trust.created_at);
 }

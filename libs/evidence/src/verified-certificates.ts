@@ -2,13 +2,13 @@ import { expectCertificate, type BlockCertificate } from './certificate.ts';
 import { asStructure, EvidenceError } from './errors.ts';
 import { canonicalJson } from './json.ts';
 import { verifySignature } from './keys.ts';
-import { isObject } from './shape.ts';
+import { expectSignature, isObject } from './shape.ts';
 
 const MAX_REMEMBERED = 256;
 
 /** By signature. Each certificate is parsed from the signed text, so no caller can change it. */
 const remembered = /* @__PURE__ */ new Map<
-  string,
+  unknown,
   { publicKey: string; certificate: BlockCertificate }
 >();
 
@@ -18,7 +18,7 @@ const remembered = /* @__PURE__ */ new Map<
  */
 export function verifiedCertificate(
   value: unknown,
-  signature: string,
+  signature: unknown,
   publicKey: string,
 ): BlockCertificate {
   const known = remembered.get(signature);
@@ -26,32 +26,33 @@ export function verifiedCertificate(
     return known.certificate;
   }
 
+  expectSignature(signature, 'signature');
   expectCertificate(value);
   const text = asStructure('certificate', () => canonicalJson(value));
   if (!verifySignature(publicKey, text, signature)) {
     throw new EvidenceError('signature', 'the signature does not verify under the trusted key');
   }
   const certificate = JSON.parse(text) as BlockCertificate;
-  if (remembered.size >= MAX_REMEMBERED)
-    remembered.delete(remembered.keys().next().value as string);
+  if (remembered.size >= MAX_REMEMBERED) remembered.delete(remembered.keys().next().value);
   remembered.set(signature, { publicKey, certificate });
   return certificate;
 }
 
 /** Recurses on the known value alone, so the other cannot make it go deep. */
 export function isSameJson(known: unknown, other: unknown): boolean {
+  if (typeof known !== 'object' || known === null) return known === other;
   if (Array.isArray(known)) {
-    return (
-      Array.isArray(other) &&
-      other.length === known.length &&
-      known.every((item, index) => isSameJson(item, other[index]))
-    );
+    if (!Array.isArray(other) || other.length !== known.length) return false;
+    for (let index = 0; index < known.length; index++)
+      if (!isSameJson(known[index], other[index])) return false;
+    return true;
   }
-  if (!isObject(known)) return known === other;
   if (!isObject(other)) return false;
-  const keys = Object.keys(known);
-  return (
-    Object.keys(other).length === keys.length &&
-    keys.every((key) => Object.hasOwn(other, key) && isSameJson(known[key], other[key]))
-  );
+  let unmatched = Object.keys(known).length;
+  for (const key in other) {
+    if (!Object.hasOwn(known, key) || !isSameJson(known[key as keyof object], other[key]))
+      return false;
+    unmatched--;
+  }
+  return unmatched === 0;
 }
