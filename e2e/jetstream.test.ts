@@ -86,6 +86,7 @@ test.concurrent(
     const append = ledger.append.bind(ledger);
     const timeout = new Error('timeout');
     const spy = vi.spyOn(ledger, 'append');
+    vi.spyOn(ledger, 'offer').mockReturnValue();
 
     spy.mockImplementationOnce((...args) => append(...args).then(() => Promise.reject(timeout)));
     await write('acknowledgement lost');

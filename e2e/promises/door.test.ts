@@ -76,6 +76,7 @@ describe('a release', () => {
     const gate = new Gate();
     const { ledger } = gate.service('capture').runtime.parts;
     ledger.append = () => Promise.reject(new Error('the disk is full'));
+    ledger.offer = () => undefined;
     gate.run();
     const reply = gate
       .service('capture')

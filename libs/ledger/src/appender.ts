@@ -30,6 +30,7 @@ export interface Append {
  */
 export class Appender {
   inFlight: Append | undefined;
+  private cancelRetry: (() => void) | undefined;
   private readonly nonce = randomHex(8);
 
   constructor(private readonly parts: AppenderParts) {}
@@ -58,13 +59,15 @@ export class Appender {
       key,
     );
     this.inFlight = { block, bytes, key: key.publicKey, startedMs: clock.elapsedMs() };
-    this.send(this.inFlight, cursor.ownSequence);
+    // Reading the block back is the acknowledgement; only a retry asks what is wrong.
+    this.parts.ledger.offer(bytes, cursor.ownSequence);
+    this.retryLater(this.inFlight, cursor.ownSequence);
   }
 
   /** Takes the next message on the writer's subject, and returns the append if that is what it is. */
   settle(message: LedgerMessage): Append | undefined {
     const append = this.inFlight;
-    this.inFlight = undefined;
+    this.abandon();
     if (!append || Buffer.compare(append.bytes, message.bytes) !== 0) return undefined;
     // If the key was replaced while it was in flight, it must be skipped here as it is everywhere else.
     return append.key === this.parts.keys.current.publicKey ? append : undefined;
@@ -72,13 +75,14 @@ export class Appender {
 
   abandon(): void {
     this.inFlight = undefined;
+    this.cancelRetry?.();
   }
 
-  private send(append: Append, afterSequence: number): void {
-    this.parts.ledger.append(append.bytes, afterSequence).catch((error: unknown) => {
-      append.problem = (error as Error).message;
-      this.parts.clock.after(RETRY_MS, () => {
-        if (this.inFlight === append) this.send(append, afterSequence);
+  private retryLater(append: Append, afterSequence: number): void {
+    this.cancelRetry = this.parts.clock.after(RETRY_MS, () => {
+      this.parts.ledger.append(append.bytes, afterSequence).catch((error: unknown) => {
+        append.problem = (error as Error).message;
+        if (this.inFlight === append) this.retryLater(append, afterSequence);
       });
     });
   }

@@ -1,5 +1,5 @@
 import { LedgerDamage, type LedgerMessage } from '@aegis/protocol';
-import { headers, type NatsConnection } from '@nats-io/transport-node';
+import { headers, type MsgHdrs, type NatsConnection } from '@nats-io/transport-node';
 import {
   API_PREFIX,
   callApi,
@@ -38,9 +38,7 @@ export class JetStreamLedger implements Ledger {
   }
 
   async append(bytes: Uint8Array, afterSequence: number): Promise<'stored' | 'conflict'> {
-    const condition = headers();
-    condition.set('Nats-Expected-Last-Subject-Sequence', String(afterSequence));
-    const options = { headers: condition, timeout: APPEND_TIMEOUT_MS };
+    const options = { headers: conditionOf(afterSequence), timeout: APPEND_TIMEOUT_MS };
     try {
       parseApiReply(await this.connection.request(SUBJECT_PREFIX + this.service, bytes, options));
       return 'stored';
@@ -48,6 +46,12 @@ export class JetStreamLedger implements Ledger {
       if (error instanceof JetStreamError && error.code === WRONG_LAST_SEQUENCE) return 'conflict';
       throw error;
     }
+  }
+
+  offer(bytes: Uint8Array, afterSequence: number): void {
+    this.connection.publish(SUBJECT_PREFIX + this.service, bytes, {
+      headers: conditionOf(afterSequence),
+    });
   }
 
   async read(sequence: number): Promise<LedgerMessage | undefined> {
@@ -67,4 +71,10 @@ export class JetStreamLedger implements Ledger {
       throw error;
     }
   }
+}
+
+function conditionOf(afterSequence: number): MsgHdrs {
+  const condition = headers();
+  condition.set('Nats-Expected-Last-Subject-Sequence', String(afterSequence));
+  return condition;
 }

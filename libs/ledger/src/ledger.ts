@@ -19,6 +19,8 @@ export interface Ledger {
    * When this rejects they may have been stored all the same; only reading tells.
    */
   append(bytes: Uint8Array, afterSequence: number): Promise<'stored' | 'conflict'>;
+  /** As `append`, but with no answer. */
+  offer(bytes: Uint8Array, afterSequence: number): void;
   /** @throws LedgerDamage when the stream itself is gone. */
   read(sequence: number): Promise<LedgerMessage | undefined>;
 }

@@ -67,6 +67,9 @@ test('an append that keeps failing is sent again unchanged, and shows in its hea
   const append = vi
     .spyOn(runtime.parts.ledger, 'append')
     .mockRejectedValueOnce(new Error('no space'));
+  const offer = vi.spyOn(runtime.parts.ledger, 'offer').mockReturnValue();
+  service.step();
+  cell.clock.advance(250);
   service.step();
   await Promise.resolve();
   cell.clock.advance(5001);
@@ -76,7 +79,7 @@ test('an append that keeps failing is sent again unchanged, and shows in its hea
     reason: 'it cannot write to the ledger: no space',
   });
   service.run();
-  expect(append.mock.calls[1]).toEqual(append.mock.calls[0]);
+  expect(append.mock.calls).toEqual([offer.mock.calls[0], offer.mock.calls[0]]);
   expect([runtime.health().ready, written()]).toEqual([true, ['note']]);
 });
 

@@ -1,4 +1,4 @@
-import { type Block, type SigningKey, type Trust } from '@aegis/evidence';
+import { type Block } from '@aegis/evidence';
 import {
   LedgerDamage,
   Replica,
@@ -6,61 +6,21 @@ import {
   STATE_WRITERS,
   type Cell,
   type Chains,
-  type Head,
   type LedgerMessage,
 } from '@aegis/protocol';
-import type { Logger } from 'pino';
 import { Appender } from './appender.ts';
-import type { Clock } from './clock.ts';
 import { Cursor } from './cursor.ts';
 import type { Decider } from './decider.ts';
-import type { SnapshotStore } from './disk-store.ts';
-import type { Shelf } from './files/shelf.ts';
 import { Keyring } from './keyring.ts';
-import type { Ledger } from './ledger.ts';
-import type { Metrics } from './telemetry.ts';
+import type { Health, RuntimeParts, ServiceDefinition } from './service.ts';
+import { Snapshots } from './snapshots.ts';
+import { Waiters } from './waiters.ts';
 
-const SNAPSHOT_INTERVAL_MS = 2000;
 /** A service decides, and is ready, only while it has seen the ledger's head this recently. */
 const HEAD_FRESH_MS = 5000;
 const APPEND_STUCK_MS = 5000;
 /** Wall time can jump, so a distant wake time is looked at again this often. */
 const LONGEST_SLEEP_MS = 5000;
-
-export interface ServiceDefinition {
-  name: string;
-  /** Writers to read besides this one and those that the fold needs; `all` takes strays too. */
-  follows: readonly string[] | 'all';
-  /** Whether it keeps the on-disk index of past releases and revisions. */
-  indexed: boolean;
-  /** Whether it keeps the ledger's head outside NATS and the index, to notice a loss of all three. */
-  anchored?: boolean;
-  /** Writers whose blocks seldom give it anything to do, and are read with the next one that does. */
-  unhurried?: readonly string[];
-}
-
-export interface RuntimeParts {
-  trust: Trust;
-  /** The service's first key. */
-  key: SigningKey;
-  shelf: Shelf;
-  ledger: Ledger;
-  store: SnapshotStore;
-  clock: Clock;
-  log: Logger;
-  metrics: Metrics;
-  /** The runtime has stopped, and its state must not be used again. */
-  onFailure(error: unknown): void;
-}
-
-export interface Health {
-  ready: boolean;
-  reason?: string | undefined;
-  revision: number;
-  frozen: boolean;
-  /** Of the AEGIS-key signer's chain, which every service reads. */
-  head: Head;
-}
 
 /** Follows the ledger, verifies and folds it, appends what the decider decides, and snapshots. */
 export class Runtime {
@@ -68,6 +28,8 @@ export class Runtime {
   readonly cursor: Cursor;
   private readonly replica: Replica;
   private readonly appender: Appender;
+  private readonly snapshots: Snapshots;
+  private readonly waiters: Waiters<'read'>;
   private readonly follows: ServiceDefinition['follows'];
   private readonly stopping = new AbortController();
   private decider: Decider | undefined;
@@ -76,8 +38,6 @@ export class Runtime {
   private interruption: string | undefined;
   private stepScheduled = false;
   private cancelWake: (() => void) | undefined;
-  private cancelSnapshot: (() => void) | undefined;
-  private snapshotting: Promise<void> = Promise.resolve();
 
   constructor(
     readonly service: ServiceDefinition,
@@ -97,6 +57,8 @@ export class Runtime {
       },
     });
     this.cursor = new Cursor(store, service.anchored ? parts.shelf : undefined);
+    this.snapshots = new Snapshots(this.cursor, parts);
+    this.waiters = new Waiters(parts.clock);
     this.keys = new Keyring(service.name, this.cell, parts.key, parts.shelf);
     this.appender = new Appender({
       ...parts,
@@ -151,6 +113,16 @@ export class Runtime {
     });
   }
 
+  /** Resolves when the condition holds, which is tested after each message, or when the time is up. */
+  until(condition: () => boolean, timeoutMs: number): Promise<void> | undefined {
+    return this.waiters.until('read', condition, timeoutMs);
+  }
+
+  /** Tests those conditions again, after a change that no message brought. */
+  recheck(): void {
+    this.waiters.notify('read');
+  }
+
   /** Why this service's view must not be acted on, if there is a reason. */
   staleness(): string | undefined {
     if (this.stopping.signal.aborted) return 'it is stopping';
@@ -194,7 +166,7 @@ export class Runtime {
   async stop(): Promise<void> {
     if (this.stopping.signal.aborted) return;
     this.halt();
-    await this.snapshot();
+    await this.snapshots.take();
     await this.parts.store.close();
   }
 
@@ -206,15 +178,13 @@ export class Runtime {
     this.cursor.advance(message, isOwn);
     this.decider?.afterMessage?.(message, block);
 
+    this.recheck();
     metrics.eventsRead.inc(block?.events.length ?? 0);
     if (own) {
       metrics.eventsWritten.inc(own.block.events.length);
       metrics.appendSeconds.observe((clock.elapsedMs() - own.startedMs) / 1000);
     }
-    this.cancelSnapshot ??= clock.after(SNAPSHOT_INTERVAL_MS, () => {
-      // On a full disk the service carries on from memory, so that it can still take a stop.
-      void this.snapshot().then(() => (this.cancelSnapshot = undefined));
-    });
+    this.snapshots.schedule();
     this.wake();
   }
 
@@ -254,18 +224,6 @@ export class Runtime {
     );
   }
 
-  private snapshot(): Promise<void> {
-    return (this.snapshotting = this.snapshotting.then(async () => {
-      try {
-        this.cursor.dropAnchor();
-        this.cursor.save();
-        await this.parts.store.snapshot();
-      } catch (error) {
-        this.parts.log.error(error, 'the snapshot failed, and will be tried again');
-      }
-    }));
-  }
-
   private guard(task: () => void): void {
     if (this.stopping.signal.aborted) return;
     try {
@@ -285,6 +243,6 @@ export class Runtime {
     this.stopping.abort();
     this.appender.abandon();
     this.cancelWake?.();
-    this.cancelSnapshot?.();
+    this.snapshots.cancel();
   }
 }

@@ -58,14 +58,16 @@ export class TestService<Logic extends Decider = Decider> {
 
   private ledgerFor(name: string): Ledger {
     const { cell } = this;
+    const append: Ledger['append'] = async (bytes, afterSequence) => {
+      const last = cell.messages.findLast(({ writer }) => writer === name);
+      if ((last?.sequence ?? 0) !== afterSequence) return 'conflict';
+      cell.publish(name, bytes);
+      return 'stored';
+    };
     return {
       follow: async (writers, sink) => void Object.assign(this, { writers, sink }),
-      append: async (bytes, afterSequence) => {
-        const last = cell.messages.findLast(({ writer }) => writer === name);
-        if ((last?.sequence ?? 0) !== afterSequence) return 'conflict';
-        cell.publish(name, bytes);
-        return 'stored';
-      },
+      append,
+      offer: (...args) => void append(...args),
       read: async (sequence) => cell.messages[sequence - 1],
     };
   }

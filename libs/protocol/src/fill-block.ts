@@ -1,10 +1,11 @@
-import { canonicalJson, utf8Length, type EventText } from '@aegis/evidence';
+import { canonicalJson, isSameJson, utf8Length, type EventText } from '@aegis/evidence';
 import { BOUNDS } from './bounds.ts';
 import type { Draft } from './events.ts';
 
 /** A permit carries one event of each signer whole, so theirs stay short. */
 const MAX_IN_PERMIT_EVENT = 8;
 const MAX_IN_EVENT = 256;
+const TETHERS_PER_EVENT = 2000;
 /** A release's reference, quoted, and its comma. */
 const REF_BYTES = 100;
 
@@ -13,8 +14,17 @@ export function fillBlock(drafts: Iterable<Draft>): EventText[] {
   const events: { type: string; payload: string | object }[] = [];
   const listsByStatement = new Map<string, string[]>();
   let bytes = 0;
-  for (const { type, payload } of drafts) {
+  let previous: { draft: Draft; list: string[] } | undefined;
+  for (const draft of drafts) {
+    const { type, payload } = draft;
     const releases = 'releases' in payload ? payload.releases : undefined;
+    // Most drafts say what the one before did, which is quicker to see than to spell out.
+    if (releases && previous && previous.list.length < maxReleases(type) && saysTheSame(previous.draft, draft)) {
+      bytes += releases.length * REF_BYTES;
+      if (bytes > BOUNDS.blockEventBytes) break;
+      previous.list.push(...releases);
+      continue;
+    }
     const text = releases ? JSON.stringify({ ...payload, releases: [] }) : canonicalJson(payload);
     const list = releases && listsByStatement.get(type + text);
     const joins = list !== undefined && list.length < maxReleases(type);
@@ -29,8 +39,8 @@ export function fillBlock(drafts: Iterable<Draft>): EventText[] {
     else if (joins) list.push(...releases);
     else {
       listsByStatement.set(type + text, releases);
-      events.push({ type, payload });
-    }
+      events.push({ type, payload }); }
+ previous = releases && { draft, list: joins ? list : releases };
   }
   return events.map(({ type, payload }) => ({
     type,
@@ -38,8 +48,24 @@ export function fillBlock(drafts: Iterable<Draft>): EventText[] {
   }));
 }
 
+/** The lists for as many events as it takes to name these tethers. */
+export function* tetherLists(ids: readonly string[]): Generator<string[]> {
+  for (let first = 0; first < ids.length; first += TETHERS_PER_EVENT)
+    yield ids.slice(first, first + TETHERS_PER_EVENT);
+}
+
 function maxReleases(type: Draft['type']): number {
   return type === 'release.attested' || type === 'release.permitted'
     ? MAX_IN_PERMIT_EVENT
     : MAX_IN_EVENT;
+}
+
+function saysTheSame(one: Draft, other: Draft): boolean {
+  if (one.type !== other.type) return false;
+  const first: Record<string, unknown> = one.payload;
+  const second: Record<string, unknown> = other.payload;
+  for (const field in first)
+    if (field !== 'releases' && !isSameJson(first[field], second[field])) return false;
+  for (const field in second) if (!(field in first)) return false;
+  return true;
 }

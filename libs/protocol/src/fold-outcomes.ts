@@ -128,8 +128,17 @@ function endingOf(
   reasons: string[],
   { position, timeMs }: Recorded,
 ): Ending {
-  const { policy } = cell.state.versions;
-  return { outcome, reasons, position, timeMs, policy, expiresMs: undefined, revision: undefined };
+  const { policy, revision: after } = cell.state.versions;
+  return {
+    outcome,
+    reasons,
+    position,
+    timeMs,
+    policy,
+    after,
+    expiresMs: undefined,
+    revision: undefined,
+  };
 }
 
 function end(cell: Cell, release: Release, ending: Ending): void {

@@ -57,7 +57,7 @@ function receive(cell: Cell, received: Received): void {
 function open(cell: Cell, received: Received<ReleaseRequest>): void {
   const id = releaseId(cell.id, received.origin.agent, received.request.idempotency_key);
   if (cell.open.has(id)) return;
-  if (cell.index?.releases.get(id)) {
+  if (cell.index?.releases.has(id)) {
     for (const observer of cell.observers) observer.repeated?.(id, received.position[0]);
     return;
   }

@@ -37,13 +37,7 @@ function undoing(
   release: string,
   { agent, resource, ending }: PastRelease,
 ): string | undefined {
-  // A permit that changed no state is placed by its time alone.
-  const deed = {
-    agent,
-    resource,
-    after: (ending.revision ?? Infinity) - 1,
-    permittedMs: ending.timeMs,
-  };
+  const deed = { agent, resource, after: ending.after, permittedMs: ending.timeMs };
   for (const { rollback, sequence } of controls.rollbacks.values()) {
     if (ending.position[0] < sequence && isUndoneBy(rollback, release, deed)) {
       return `it was undone by a rollback to revision ${rollback.revision}`;

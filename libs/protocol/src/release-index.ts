@@ -2,12 +2,13 @@ import type { Report } from './answers.ts';
 import type { Position } from './events.ts';
 import {
   holderProof,
+  holdingOf,
   type Ending,
   type Holding,
   type OperatorVote,
   type Release,
 } from './release.ts';
-import type { Archive, Store } from './store.ts';
+import { Series, type Archive, type Store } from './store.ts';
 
 /** What is kept of a release that has ended. The rest is read from the ledger at these positions. */
 export interface PastRelease extends Holding {
@@ -24,22 +25,31 @@ export interface PastRelease extends Holding {
 }
 
 export class ReleaseIndex {
-  private readonly rows: Archive<PastRelease>;
+  /** Ids come in random order, and a store takes such keys quickly only if their rows are small. */
+  private readonly places: Archive<number>;
+  private readonly rows: Series<PastRelease>;
 
   constructor(store: Store) {
-    this.rows = store.archive('releases');
+    this.places = store.archive('release-places');
+    this.rows = new Series(store, 'releases');
+  }
+
+  has(id: string): boolean {
+    return this.places.get(id) !== undefined;
   }
 
   get(id: string): PastRelease | undefined {
-    return this.rows.get(id);
+    const place = this.places.get(id);
+    return place === undefined ? undefined : this.rows.at(place);
   }
 
   add(release: Release, ending: Ending): void {
-    this.rows.set(release.id, {
-      agent: release.origin.agent,
-      key: release.origin.key,
-      resource: release.request.resource,
-      tether: release.request.tether,
+    const { agent, key, resource, tether } = holdingOf(release);
+    const place = this.rows.push({
+      agent,
+      key,
+      resource,
+      tether,
       hash: release.hash,
       proof: holderProof(release.text),
       position: release.position,
@@ -49,17 +59,22 @@ export class ReleaseIndex {
       attested: release.attestation?.position,
       ending,
     });
+    this.places.set(release.id, place);
   }
 
   /** `done` is final, so that a retry is never told to act again. */
   report(id: string, agent: string, report: Report): void {
     const past = this.get(id);
     if (past?.agent !== agent || past.ending.outcome !== 'permitted') return;
-    if (past.report?.status !== 'done') this.rows.set(id, { ...past, report });
+    if (past.report?.status !== 'done') this.replace(id, { ...past, report });
   }
 
   redeem(id: string, redeemed: NonNullable<PastRelease['redeemed']>): void {
     const past = this.get(id);
-    if (past && !past.redeemed) this.rows.set(id, { ...past, redeemed });
+    if (past && !past.redeemed) this.replace(id, { ...past, redeemed });
+  }
+
+  private replace(id: string, past: PastRelease): void {
+    this.rows.set(this.places.get(id) as number, past);
   }
 }

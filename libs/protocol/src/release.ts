@@ -57,6 +57,8 @@ export interface Ending {
   timeMs: number;
   /** The policy version that it was judged under. */
   policy: number;
+  /** The revision that the state was at just before. */
+  after: number;
   /** Of a permit. */
   expiresMs?: number | undefined;
   /** Of a permit that changed state. */

@@ -1,6 +1,6 @@
 import type { Json } from '@aegis/evidence';
 import { changedName, type Change } from '@aegis/policy';
-import type { Archive, Store, Table } from './store.ts';
+import { ordinalKey, Series, type Archive, type Store, type Table } from './store.ts';
 
 /** One change of one resource; a deletion has no document. */
 export interface Version {
@@ -23,12 +23,12 @@ export interface Revision {
 export class RevisionIndex {
   private readonly latest: Table<[count: number, revision: number]>;
   private readonly versions: Archive<Version>;
-  private readonly revisions: Archive<Revision>;
+  private readonly revisions: Series<Revision>;
 
   constructor(store: Store) {
     this.latest = store.table('latest-versions');
     this.versions = store.archive('resource-versions');
-    this.revisions = store.archive('revisions');
+    this.revisions = new Series(store, 'revisions');
   }
 
   add(revision: number, changes: readonly Change[], origin: Omit<Revision, 'names'>): void {
@@ -41,11 +41,11 @@ export class RevisionIndex {
       this.versions.set(versionKey(name, count), version);
       this.latest.set(name, [count + 1, revision]);
     }
-    this.revisions.set(ordinalKey(revision), { ...origin, names: changes.map(changedName) });
+    this.revisions.set(revision, { ...origin, names: changes.map(changedName) });
   }
 
   get(revision: number): Revision | undefined {
-    return this.revisions.get(ordinalKey(revision));
+    return this.revisions.at(revision);
   }
 
   /** Every name there has ever been, in an order that only grows at its end. */
@@ -82,11 +82,6 @@ export class RevisionIndex {
     );
     return count > 0 ? count - 1 : undefined;
   }
-}
-
-/** Padded, so that new rows go at the end of the store. */
-export function ordinalKey(ordinal: number): string {
-  return String(ordinal).padStart(12, '0');
 }
 
 function versionKey(name: string, ordinal: number): string {

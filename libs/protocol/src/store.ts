@@ -47,3 +47,57 @@ export class Slot<Value> {
     this.table.set('', this.value);
   }
 }
+
+const ROWS_PER_CHUNK = 32;
+
+interface Chunk<Row> {
+  number: number;
+  key: string;
+  rows: Row[];
+}
+
+/** A list that only grows, on disk. Neighbours share a row there, which is much cheaper to write. */
+export class Series<Row> {
+  private readonly chunks: Archive<Row[]>;
+  private readonly count: Slot<{ rows: number }>;
+  private last: Chunk<Row> | undefined;
+
+  constructor(store: Store, name: string) {
+    this.chunks = store.archive(name);
+    this.count = new Slot(store, `${name}-count`, { rows: 0 });
+  }
+
+  get length(): number {
+    return this.count.value.rows;
+  }
+
+  at(index: number): Row | undefined {
+    return this.chunkOf(index).rows[index % ROWS_PER_CHUNK];
+  }
+
+  set(index: number, row: Row): void {
+    const { key, rows } = this.chunkOf(index);
+    rows[index % ROWS_PER_CHUNK] = row;
+    this.chunks.set(key, rows);
+  }
+
+  /** Returns the row's index. */
+  push(row: Row): number {
+    const index = this.count.value.rows++;
+    this.set(index, row);
+    this.count.save();
+    return index;
+  }
+
+  private chunkOf(index: number): Chunk<Row> {
+    const number = Math.floor(index / ROWS_PER_CHUNK);
+    if (this.last?.number === number) return this.last;
+    const key = ordinalKey(number);
+    return (this.last = { number, key, rows: this.chunks.get(key) ?? [] });
+  }
+}
+
+/** Padded, so that new rows go at the end of the store. */
+export function ordinalKey(ordinal: number): string {
+  return String(ordinal).padStart(12, '0');
+}

@@ -1,8 +1,8 @@
 import type { LeaseAnswer } from '@aegis/protocol';
 import { LeaseLostError } from './errors.ts';
+import { graceOf } from './grace.ts';
 import type { LossListener } from './tether.ts';
 
-const LONGEST_GRACE_MS = 2000;
 /** The longest delay that a timer takes; a longer lease is simply renewed sooner. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -12,7 +12,7 @@ export function keepLease(
   renew: () => Promise<LeaseAnswer>,
   onLoss: LossListener,
 ): () => void {
-  const graceMs = Math.min((first.expires_in_ms ?? 0) / 5, LONGEST_GRACE_MS);
+  const graceMs = graceOf(first.expires_in_ms ?? 0);
   let renewal: NodeJS.Timeout | undefined;
   let alarm: NodeJS.Timeout | undefined;
   let stopped = false;

@@ -2,12 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { randomHex } from '@aegis/evidence';
 import { BOUNDS } from '@aegis/protocol';
 import { AegisError, LeaseLostError, RefusedError, UnavailableError } from './errors.ts';
+import { graceOf } from './grace.ts';
 import type { Outbox } from './outbox.ts';
 
 export const DEFAULT_TETHER_MS = 20_000;
 const BEATS_PER_TTL = 4;
 const RETRY_MS = 200;
-const LONGEST_GRACE_MS = 2000;
+
 /** Heartbeats do not wait for each other, since an answer can be lost; but they do not pile up either. */
 const UNANSWERED_BEATS = 4;
 
@@ -43,7 +44,7 @@ export class Tether {
     private readonly sequence: number,
     private readonly outboxes: { requests: Outbox; heartbeats: Outbox },
   ) {
-    this.graceMs = Math.min(ttlMs / 5, LONGEST_GRACE_MS);
+    this.graceMs = graceOf(ttlMs);
     this.beating = setInterval(() => {
       if (this.unanswered < UNANSWERED_BEATS) this.beat().catch(() => undefined);
     }, ttlMs / BEATS_PER_TTL).unref();

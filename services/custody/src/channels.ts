@@ -1,13 +1,7 @@
-import {
-  EvidenceError,
-  seal,
-  sharedSecret,
-  unseal,
-  type SealingKey,
-  type SigningKey,
-} from '@aegis/evidence';
+import { seal, sharedSecret, unseal, type SealingKey, type SigningKey } from '@aegis/evidence';
 import type { Keyring } from '@aegis/ledger';
 import { custodySealingKey } from '@aegis/protocol';
+import { unlessInvalid } from './unless-invalid.ts';
 
 const PEERS_KEPT = 20_000;
 
@@ -46,14 +40,5 @@ export class Channels {
         unlessInvalid(() => unseal(sharedSecret(custodySealingKey(key), peer), sealed, context)),
       )
       .find((value) => value !== undefined);
-  }
-}
-
-function unlessInvalid<T>(attempt: () => T): T | undefined {
-  try {
-    return attempt();
-  } catch (error) {
-    if (error instanceof EvidenceError) return undefined;
-    throw error;
   }
 }

@@ -68,7 +68,7 @@ export class Counter {
     const hasRead = (): boolean => this.runtime.sequence >= sequence;
     const isSettled = (): boolean =>
       hasRead() && !wanted.some(({ release }) => this.custody.isBusyWith(release));
-    await this.custody.progress.until('read', isSettled, COLLECT_WAIT_MS);
+    await this.runtime.until(isSettled, COLLECT_WAIT_MS);
     const nowMs = this.runtime.nowMs();
     return wanted.map((one) =>
       hasRead() && !this.custody.leases.owed.has(one.release)

@@ -85,7 +85,7 @@ describe('a lease', () => {
     const { cell, service, counter, permitted } = startCustody();
     const { release } = permitted();
     service.read();
-    service.runtime.parts.ledger.append = () => new Promise(() => undefined);
+    service.runtime.parts.ledger.offer = () => undefined;
     const answers = counter.collect({ sequence: 0, wanted: [{ release, sealTo: 'requester' }] });
     cell.clock.advance(1000);
     service.run();

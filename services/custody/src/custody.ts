@@ -1,8 +1,9 @@
-import { SHELVED, StopJournal, Waiters, type Decider, type Runtime } from '@aegis/ledger';
+import { SHELVED, StopJournal, type Decider, type Runtime } from '@aegis/ledger';
 import {
   authenticSigner,
   describeStop,
   endsLease,
+  holdingOf,
   obstacleToPermit,
   ruleOn,
   type Cell,
@@ -24,8 +25,6 @@ import { SecretVersions } from './secret-versions.ts';
 export class Custody implements Decider {
   readonly on: EventHandlers;
   readonly leases: Leases;
-  /** Told after every message, so that a caller can wait for custody to have read or recorded something. */
-  readonly progress: Waiters<'read'>;
   private readonly cell: Cell;
   private readonly renewals: Table<true>;
   private readonly versions: SecretVersions;
@@ -34,13 +33,13 @@ export class Custody implements Decider {
   private readonly restoreId: string | undefined;
 
   constructor(
-    runtime: Runtime,
+    private readonly runtime: Runtime,
     private readonly secrets: Pick<SecretStore, 'has' | 'remove' | 'resealIfRotated'>,
   ) {
-    const { store, clock, shelf, metrics } = runtime.parts;
+    const { store, shelf, metrics } = runtime.parts;
     const cell = (this.cell = runtime.cell);
     const leases = (this.leases = new Leases(store));
-    this.progress = new Waiters(clock);
+
     this.renewals = store.table('renewals');
     this.versions = new SecretVersions(cell, store, secrets);
     this.journal = new StopJournal(runtime);
@@ -111,10 +110,6 @@ export class Custody implements Decider {
     });
   }
 
-  afterMessage(): void {
-    this.progress.notify('read');
-  }
-
   *decide(nowMs: number): Iterable<Draft> {
     this.versions.removeUnused();
     this.secrets.resealIfRotated();
@@ -175,7 +170,7 @@ export class Custody implements Decider {
         }
       }
       this.renewals.delete(release);
-      this.progress.notify('read');
+      this.runtime.recheck();
     }
   }
 
@@ -189,18 +184,18 @@ export class Custody implements Decider {
     return this.doomOf(release, owed) ?? obstacleToPermit(this.cell, release, owed);
   }
 
-  private owe(release: Release, { outcome, expiresMs = 0, revision, timeMs }: Ending): void {
-    const { action, resource, credential, tether, sealing_key: sealingKey } = release.request;
+  private owe(release: Release, { outcome, expiresMs = 0, after, timeMs }: Ending): void {
+    const { action, credential, sealing_key: sealingKey } = release.request;
     if (outcome !== 'permitted' || credential === undefined || sealingKey === undefined) return;
-    const { configuration, versions } = this.cell.state;
-    const definition = configuration.credentials.get(credential);
+    const { agent, key, resource, tether } = holdingOf(release);
+    const definition = this.cell.state.configuration.credentials.get(credential);
     const { tiers } = ruleOn(this.cell, release);
     this.leases.owe(release.id, {
-      agent: release.origin.agent,
-      key: release.origin.key,
+      agent,
+      key,
       resource,
       tether,
-      after: revision === undefined ? versions.revision : revision - 1,
+      after,
       permittedMs: timeMs,
       action,
       credential,

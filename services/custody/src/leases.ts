@@ -1,12 +1,4 @@
-import {
-  isoTime,
-  ordinalKey,
-  Slot,
-  type Archive,
-  type LeaseView,
-  type Store,
-  type Table,
-} from '@aegis/protocol';
+import { isoTime, Series, Slot, type LeaseView, type Store, type Table } from '@aegis/protocol';
 import { viewOf, type Lease } from './lease.ts';
 
 const FAREWELL_KEPT_MS = 600_000;
@@ -25,8 +17,8 @@ export class Leases {
     reason: string;
     expiresMs: number;
   }>;
-  private readonly past: Archive<LeaseView>;
-  private readonly counts: Slot<{ granted: number; ended: number }>;
+  private readonly past: Series<LeaseView>;
+  private readonly counts: Slot<{ granted: number }>;
   private readonly byTether = new Map<string, Set<string>>();
   private readonly expiring = new Map<number, string[]>();
   private earliestMs = Infinity;
@@ -35,8 +27,8 @@ export class Leases {
     this.owed = store.table('owed');
     this.live = store.table('leases');
     this.farewells = store.table('lease-farewells');
-    this.past = store.archive('ended-leases');
-    this.counts = new Slot(store, 'lease-counts', { granted: 0, ended: 0 });
+    this.past = new Series(store, 'ended-leases');
+    this.counts = new Slot(store, 'lease-counts', { granted: 0 });
     for (const [release, lease] of this.held()) this.index(release, lease);
     for (const [release, { expiresMs, doom }] of this.live.entries()) {
       this.schedule(release, expiresMs);
@@ -70,8 +62,8 @@ export class Leases {
 
   /** In the order in which they ended, each with the ordinal to continue after. */
   *ended(after: number): Generator<[ordinal: number, LeaseView]> {
-    for (let ordinal = after + 1; ordinal <= this.counts.value.ended; ordinal++) {
-      yield [ordinal, this.past.get(ordinalKey(ordinal)) as LeaseView];
+    for (let ordinal = after + 1; ordinal <= this.past.length; ordinal++) {
+      yield [ordinal, this.past.at(ordinal - 1) as LeaseView];
     }
   }
 
@@ -148,8 +140,7 @@ export class Leases {
     this.unindex(release, lease);
     const view = viewOf(release, lease, 'ended', reason);
     view.ended_at = isoTime(timeMs);
-    this.past.set(ordinalKey(++this.counts.value.ended), view);
-    this.counts.save();
+    this.past.push(view);
   }
 
   private bidFarewell(

@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { EvidenceError, fromHex, keyedHash, seal, unseal, type SigningKey } from '@aegis/evidence';
+import { fromHex, keyedHash, seal, unseal, type SigningKey } from '@aegis/evidence';
 import type { Keyring } from '@aegis/ledger';
 import { makeDir, saveFile } from '@aegis/ledger/files';
 import { SECRET_SALT_LENGTH, secretVersion } from '@aegis/protocol';
+import { unlessInvalid } from './unless-invalid.ts';
 
 /**
  * Stored secrets, one file for each version: the public half of the custody key that it is encrypted
@@ -56,12 +57,7 @@ export class SecretStore {
   private open(name: string): { key: SigningKey; salted: string } | undefined {
     const [publicKey, sealed = ''] = readFileSync(join(this.dir, name), 'utf8').split(' ');
     const key = this.keys.all().find((one) => one.publicKey === publicKey);
-    try {
-      return key && { key, salted: unseal(fileKey(key), sealed, name) };
-    } catch (error) {
-      if (error instanceof EvidenceError) return undefined;
-      throw error;
-    }
+    return key && unlessInvalid(() => ({ key, salted: unseal(fileKey(key), sealed, name) }));
   }
 }
 

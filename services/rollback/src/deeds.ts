@@ -4,9 +4,7 @@ import {
   CONFIG_ROOT,
   isoTime,
   isUndoneBy,
-  ordinalKey,
-  Slot,
-  type Archive,
+  Series,
   type Cell,
   type Deed,
   type Irreversible,
@@ -23,20 +21,17 @@ const LISTED = 100;
  * parameters, or that came with a credential.
  */
 export class Deeds {
-  private readonly rows: Archive<Deed & { release: string; action: string }>;
-  private readonly count: Slot<{ value: number }>;
+  private readonly rows: Series<Deed & { release: string; action: string }>;
 
   constructor(cell: Cell, store: Store) {
-    this.rows = store.archive('deeds');
-    this.count = new Slot(store, 'deed-count', { value: 0 });
+    this.rows = new Series(store, 'deeds');
     cell.observe({
-      ended: ({ id, request, origin }, { outcome, revision, timeMs }) => {
+      ended: ({ id, request, origin }, { outcome, after, timeMs }) => {
         const { action, resource, params, credential } = request;
         const isOnlyState =
           changesState(request) && params === undefined && credential === undefined;
         if (outcome !== 'permitted' || isOnlyState || isUnder(resource, CONFIG_ROOT)) return;
-        const after = revision === undefined ? cell.state.versions.revision : revision - 1;
-        this.rows.set(ordinalKey(++this.count.value.value), {
+        this.rows.push({
           release: id,
           agent: origin.agent,
           action,
@@ -44,7 +39,6 @@ export class Deeds {
           after,
           permittedMs: timeMs,
         });
-        this.count.save();
       },
     });
   }
@@ -54,8 +48,8 @@ export class Deeds {
     const counts = new Map<string, number>();
     let count = 0;
     let more = false;
-    for (let ordinal = this.count.value.value, scanned = 0; ordinal > 0 && !more; ordinal--) {
-      const deed = this.rows.get(ordinalKey(ordinal));
+    for (let index = this.rows.length - 1, scanned = 0; index >= 0 && !more; index--) {
+      const deed = this.rows.at(index);
       if (
         !deed ||
         deed.permittedMs < rollback.since_ms ||

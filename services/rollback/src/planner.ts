@@ -1,5 +1,5 @@
 import { canonicalJson } from '@aegis/evidence';
-import { Waiters, type Clock, type Decider } from '@aegis/ledger';
+import { type Decider } from '@aegis/ledger';
 import { changedName, isUnder, type Change } from '@aegis/policy';
 import {
   CONFIG_ROOT,
@@ -22,8 +22,6 @@ import { Deeds } from './deeds.ts';
 
 /** Plans a return to an earlier state. It has no say: an operator signs the plan, and the gate judges it. */
 export class Planner implements Decider {
-  /** Told after every message. */
-  readonly progress: Waiters<'read'>;
   private readonly deeds: Deeds;
   /** A large plan is asked for page by page. */
   private last: { key: string; plan: RollbackPlan } | undefined;
@@ -31,14 +29,8 @@ export class Planner implements Decider {
   constructor(
     private readonly cell: Cell,
     store: Store,
-    clock: Clock,
   ) {
-    this.progress = new Waiters(clock);
     this.deeds = new Deeds(cell, store);
-  }
-
-  afterMessage(): void {
-    this.progress.notify('read');
   }
 
   decide(): Draft[] {

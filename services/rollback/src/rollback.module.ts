@@ -16,7 +16,7 @@ const READ_WAIT_MS = 1000;
       indexed: true,
     }),
   ],
-  providers: [provideDecider(({ cell, parts }) => new Planner(cell, parts.store, parts.clock))],
+  providers: [provideDecider(({ cell, parts }) => new Planner(cell, parts.store))],
 })
 export class RollbackModule implements OnModuleInit {
   constructor(
@@ -37,7 +37,7 @@ export class RollbackModule implements OnModuleInit {
         async ({ query, height }: { query: RequestOf<Kind>; height: number }) => {
           // An operator must see what capture has already answered.
           const hasRead = (): boolean => runtime.chains.head('signer-aegis')[0] >= height;
-          await planner.progress.until('read', hasRead, READ_WAIT_MS);
+          await runtime.until(hasRead, READ_WAIT_MS);
           if (!hasRead()) throw unavailable('rollback has not read that far yet');
           return answer(query);
         },

@@ -1,5 +1,6 @@
 import {
   authenticSigner,
+  tetherLists,
   type Cell,
   type Draft,
   type EventHandlers,
@@ -7,7 +8,6 @@ import {
   type Table,
 } from '@aegis/protocol';
 
-const TETHERS_PER_EVENT = 2000;
 const CAUSES = ['lapsed', 'closed'] as const;
 
 /** Severs the tethers that the watchdog has found silent, and those that their holders have closed. */
@@ -48,10 +48,10 @@ export class Severs {
     if (this.due.size === 0) return;
     for (const cause of CAUSES) {
       const ids = [...this.due.keys()].filter((id) => this.due.get(id) === cause);
-      while (ids.length > 0)
+      for (const tethers of tetherLists(ids))
         yield {
           type: 'tethers.severed',
-          payload: { cause, tethers: ids.splice(0, TETHERS_PER_EVENT) },
+          payload: { cause, tethers },
         };
     }
   }

@@ -39,7 +39,7 @@ export async function answerHeartbeats(
   });
   // A tether that is merely not read yet must not be called severed, nor its new agent unknown.
   const hasRead = (): boolean => beats.every(({ sequence }) => runtime.sequence >= sequence);
-  await watchdog.progress.until('read', hasRead, READ_WAIT_MS);
+  await runtime.until(hasRead, READ_WAIT_MS);
   if (!hasRead()) throw unavailable('the watchdog has not read that far yet');
   authenticate(
     runtime.cell,

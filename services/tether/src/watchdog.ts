@@ -1,7 +1,8 @@
-import { Waiters, type Decider, type Health, type Runtime } from '@aegis/ledger';
+import { type Decider, type Health, type Runtime } from '@aegis/ledger';
 import {
   isoTime,
   page,
+  tetherLists,
   type Answers,
   type Draft,
   type EventHandlers,
@@ -11,7 +12,6 @@ import {
 import { ListeningClock } from './listening-clock.ts';
 import { ServiceWatch } from './service-watch.ts';
 
-const TETHERS_PER_EVENT = 2000;
 /** A lease's end is told with this many heartbeats, in case some answers are lost. */
 const TIMES_TOLD = 4;
 
@@ -37,8 +37,6 @@ interface Pulse {
 /** Watches every tether's heartbeats, and records only that one has lapsed. */
 export class Watchdog implements Decider {
   readonly on: EventHandlers;
-  /** Told after every message. */
-  readonly progress: Waiters<'read'>;
   private readonly pulses = new Map<string, Pulse>();
   private readonly lapsing = new Set<string>();
   private readonly clocks: Record<Path, ListeningClock>;
@@ -49,7 +47,7 @@ export class Watchdog implements Decider {
     probes: Probes,
   ) {
     const { cell, parts } = runtime;
-    this.progress = new Waiters(parts.clock);
+
     this.services = new ServiceWatch(runtime, probes);
     const listen = (path: Path, probe: () => Promise<unknown>): ListeningClock =>
       new ListeningClock(
@@ -146,14 +144,9 @@ export class Watchdog implements Decider {
     return { tethers: items, next };
   }
 
-  afterMessage(): void {
-    this.progress.notify('read');
-  }
-
   *decide(): Iterable<Draft> {
-    const ids = [...this.lapsing];
-    while (ids.length > 0)
-      yield { type: 'tethers.lapsed', payload: { tethers: ids.splice(0, TETHERS_PER_EVENT) } };
+    for (const tethers of tetherLists([...this.lapsing]))
+      yield { type: 'tethers.lapsed', payload: { tethers } };
     yield* this.services.decide();
   }
 
