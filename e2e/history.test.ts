@@ -17,12 +17,10 @@ const aegis = async (...words) => (await run(process.execPath, [...CLI, ...words
 const rows = async (query) => (await cell.admin.past.sql(query)).rows;
 const listed = async (...flags) => JSON.parse(await aegis('log', '--json', ...flags));
 const idsOf = ({ releases }) => releases.map(({ id }) => id);
-const everything = () =>
-  Promise.all(
-    ['ended_releases', 'changes', 'records', 'reports', 'lease_events'].map((table) =>
-      rows(`SELECT count(), sum(cityHash64(toString(tuple(*)))) FROM ${table}`),
-    ),
-  );
+const DIGESTS = ['ended_releases', 'changes', 'records', 'reports', 'lease_events'].map(
+  (table) => `(SELECT (count(), sum(cityHash64(toString(tuple(*))))) FROM ${table}) AS of_${table}`,
+);
+const everything = () => rows(`SELECT ${DIGESTS}`);
 
 const HOSTILE = 'it\'s \u001b[31m"; DROP TABLE records; -- \\ 🛡';
 let deployer, profile, leased, denied, approved, open, startMs;
@@ -163,6 +161,14 @@ test.each(['index', 'clickhouse'])(
     expect(await eventually(everything)).toEqual(before);
   },
 );
+
+test('is rebuilt when clickhouse/ is deleted under the running service', async () => {
+  const before = await everything();
+  await cell.whilePaused('history', () =>
+    rmSync(join(cell.paths.serviceDir('history'), 'clickhouse'), { recursive: true }),
+  );
+  expect(await eventually(everything)).toEqual(before);
+});
 
 test('a server by URL gets the same rows, once it is there, and its password stays in one file', async () => {
   const before = await everything();

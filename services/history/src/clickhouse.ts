@@ -18,6 +18,7 @@ export class ClickHouse {
   /** Statements that run or wait. */
   queued = 0;
   private client: ClickHouseClient | undefined;
+  private hasOpenedFolder = false;
   private last: Promise<unknown> = Promise.resolve();
 
   /** @param queryId A server runs no two statements with one id at once, whichever process sent them. */
@@ -32,7 +33,9 @@ export class ClickHouse {
 
   /** Whether the folder was deleted under the embedded engine, which cannot go on without it. */
   get hasLostFolder(): boolean {
-    return 'dir' in this.place && !!this.client && !existsSync(join(this.place.dir, 'metadata'));
+    return (
+      'dir' in this.place && this.hasOpenedFolder && !existsSync(join(this.place.dir, 'metadata'))
+    );
   }
 
   async command(query: string): Promise<void> {
@@ -88,6 +91,7 @@ export class ClickHouse {
       await connection.command({
         query: `CREATE DATABASE IF NOT EXISTS ${database}; USE ${database}`,
       });
+      this.hasOpenedFolder = true;
       // chDB's types are those of another release of the client, with other settings.
       return createClient({ ...common, connection: connection as never });
     }

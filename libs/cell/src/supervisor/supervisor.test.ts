@@ -8,6 +8,7 @@ import { restartDelayMs } from './child.ts';
 import { takeLock } from './lock.ts';
 import { MAX_LOG_BYTES, appendLog, lastWords } from './log.ts';
 import { identify, isAlive, startFromPs, terminate } from './process.ts';
+import { Supervisor } from './supervisor.ts';
 
 let dir;
 beforeEach(() => void (dir = mkdtempSync(join(tmpdir(), 'aegis-test-'))));
@@ -20,6 +21,23 @@ async function bystander(script = '') {
   await once(child.stdout, 'data');
   return child;
 }
+
+test('a start fails with a program that refuses to run, unless that is optional', async () => {
+  const start = (optional) => {
+    const spec = {
+      name: 'one',
+      command: ['sh', '-c', 'exit 78'],
+      cwd: dir,
+      logFile: join(dir, 'log'),
+      readyUrl: '',
+      optional,
+    };
+    const supervisor = new Supervisor([spec], { onChange() {}, onProgress() {} });
+    return supervisor.start(['one'], new AbortController().signal);
+  };
+  await expect(start(false)).rejects.toMatchObject({ code: 'start_failed' });
+  await expect(start(true)).resolves.toBeUndefined();
+});
 
 test('the lock has one holder at a time', async () => {
   const locks = (await Promise.all([takeLock(dir), takeLock(dir)])).filter(Boolean);

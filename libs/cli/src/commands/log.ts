@@ -5,7 +5,8 @@ import { CliError } from '../errors.ts';
 import { parsePoint } from '../points.ts';
 import { checkResource } from '../scope.ts';
 import { printJsonLine, wantsJson, type Result } from '../terminal/output.ts';
-import { renderLines, styled, table } from '../terminal/text.ts';
+import { printLines } from '../terminal/stream.ts';
+import { styled, table } from '../terminal/text.ts';
 import { LOG_HEADINGS, loggedCells } from '../views/past.ts';
 
 const LISTED = 50;
@@ -68,16 +69,9 @@ async function follow(
     after = (releases.at(-1)?.cursor ?? through + 1) - 1;
   }
   for await (const release of client.past.follow(filter, { after })) {
-    const printed = wantsJson ? printJsonLine(release) : printRow(loggedCells(release));
+    const printed = wantsJson ? printJsonLine(release) : printLines(table([loggedCells(release)]));
     if (!(await printed)) break;
   }
-}
-
-/** Resolves with whether anyone still reads. */
-function printRow(cells: ReturnType<typeof loggedCells>): Promise<boolean> {
-  const { stdout } = process;
-  const text = renderLines(table([cells]), stdout.isTTY && stdout.hasColors());
-  return new Promise((resolve) => stdout.write(text, (error) => resolve(!error)));
 }
 
 function timeOf(typed: string | undefined): number | undefined {
