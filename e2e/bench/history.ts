@@ -82,7 +82,7 @@ function filtersOver(releases: number): Record<string, ReleaseFilter> {
 function flagsOf(filter: ReleaseFilter): string[] {
   return Object.entries(filter).flatMap(([name, value]) => [
     `--${name.replace('_ms', '')}`,
-    typeof value === 'number' ? new Date(value).toISOString() : String(value),
+    typeof value === 'number' ? new Date(value).toISOString() : value,
   ]);
 }
 
