@@ -212,6 +212,12 @@ describe('a client with only node:crypto and fetch', () => {
     kindsAnswered.add('ledger').add('agent_bundle');
   });
 
+  test('searches the history', async () => {
+    const { releases } = await ask(demo, { kind: 'releases', outcome: 'cancelled' });
+    expect(releases).toMatchObject([{ agent: 'demo', resource: 'prod/web' }]);
+    expect((await ask(admin, { kind: 'sql', query: "SELECT 'one'" })).rows).toEqual([['one']]);
+  });
+
   test('stores a secret and leases it', async () => {
     const { request, version } = admin.staging('demo-token', 'pässword');
     expect((await ask(demo, request)).error.code).toBe('forbidden');
