@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { decodeUtf8, EvidenceError, JsonError, parseStrictJson, type Json } from '@aegis/evidence';
-import { BOUNDS } from '@aegis/protocol';
+// Not the whole library, whose schemas would double the time that `verify` takes to start.
+import { BOUNDS } from '@aegis/protocol/bounds';
 import { STDIN } from '@aegis/verifier';
 import { CliError } from './errors.ts';
 import { fileError } from './files.ts';

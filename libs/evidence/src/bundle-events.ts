@@ -1,11 +1,8 @@
 import { BUNDLE_DEPTH, expectBundleEvent } from './bundle.ts';
-import { endOfCanonical } from './canonical-text.ts';
 import { eventHash } from './chain.ts';
-import { isHex32 } from './encoding.ts';
 import { atEvent, EvidenceError } from './errors.ts';
 import { sha256 } from './hash.ts';
 import { canonicalJson, parseStrictJson } from './json.ts';
-import { isTimestamp } from './shape.ts';
 
 /** A place in a chain: how many events lead up to it, and the hash there. */
 export interface ChainPoint {
@@ -21,11 +18,6 @@ export interface EventRun {
   lastTime: string;
   withheld: number;
 }
-
-// As `BundleBuilder` spells an event. The hashes need no pattern: each is compared with a real one.
-const USUAL_START =
-  /^\{"seq_number":([1-9]\d{0,14}),"event_type":"([ !#-[\]-~]*)","timestamp":"([^]{24})","payload_hash":"([^]{64})","prev_hash":"([^]{64})","event_hash":"([^]{64})"/;
-const PAYLOAD_KEY = ',"payload":';
 
 /** Checks events in order, and keeps none of them. A fault names the event's place in the chain. */
 export class EventChecker {
@@ -59,7 +51,6 @@ export class EventChecker {
 
   /** Checks the next event from its JSON text. */
   addText(text: string): void {
-    if (this.acceptUsual(text)) return;
     try {
       this.check(parseStrictJson(text, BUNDLE_DEPTH));
     } catch (error) {
@@ -99,42 +90,8 @@ export class EventChecker {
       this.from = { count: this.count, head: prev_hash };
       this.firstTime = timestamp;
     }
-    this.advance(event.event_hash, timestamp, disclosed);
-  }
-
-  /**
-   * Accepts a good event in the usual spelling without parsing it or rebuilding its payload.
-   * It refuses nothing: whatever it is unsure of is left to `check`.
-   */
-  private acceptUsual(text: string): boolean {
-    const match = USUAL_START.exec(text);
-    if (match === null || this.from === undefined) return false;
-    const timestamp = match[3] as string;
-    const payloadHash = match[4] as string;
-    const prevHash = match[5] as string;
-    if (Number(match[1]) !== this.count + 1 || prevHash !== this.head) return false;
-    if (timestamp !== this.lastTime && !(timestamp > this.lastTime && isTimestamp(timestamp)))
-      return false;
-
-    const at = match[0].length;
-    const last = text.length - 1;
-    const disclosed = at !== last;
-    if (text.charCodeAt(last) !== 0x7d) return false;
-    if (disclosed) {
-      const start = at + PAYLOAD_KEY.length;
-      if (!text.startsWith(PAYLOAD_KEY, at) || endOfCanonical(text, start) !== last) return false;
-      if (sha256(text.slice(start, last)) !== payloadHash) return false;
-    } else if (!isHex32(payloadHash)) return false;
-
-    const hash = eventHash(this.count + 1, match[2] as string, timestamp, payloadHash, prevHash);
-    if (hash !== match[6]) return false;
-    this.advance(hash, timestamp, disclosed);
-    return true;
-  }
-
-  private advance(hash: string, timestamp: string, disclosed: boolean): void {
     this.count++;
-    this.head = hash;
+    this.head = event.event_hash;
     this.lastTime = timestamp;
     if (!disclosed) this.withheld++;
   }

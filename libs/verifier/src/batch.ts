@@ -1,4 +1,4 @@
-import { isAscii, isUtf8 } from 'node:buffer';
+import { isUtf8 } from 'node:buffer';
 import {
   atEvent,
   decodeExactUtf8,
@@ -6,8 +6,8 @@ import {
   EvidenceError,
   type EventRun,
 } from '@aegis/evidence';
-import { isSpace } from './json-reader.ts';
-import { split } from './lines.ts';
+import { skipSpace } from './json-reader.ts';
+import { readUsualEvents } from './usual-events.ts';
 
 /** Whole events as the file spells them, each ended by the terminator. */
 export interface Batch {
@@ -16,8 +16,19 @@ export interface Batch {
 }
 
 export function checkBatch(batch: Batch, checker: EventChecker): void {
+  const bytes = bufferOf(batch);
+  const wellFormed = isUtf8(bytes);
   try {
-    forEachText(batch, (text) => checker.addText(text));
+    for (let at = 0; (at = skipSpace(bytes, at)) < bytes.length;) {
+      const usual =
+        wellFormed && checker.run && readUsualEvents(bytes, at, batch.terminator, checker.count);
+      if (usual && checker.join(usual.run)) at = usual.end;
+      else {
+        const end = endOfEvent(bytes, at, batch.terminator);
+        checker.addText(decodeExactUtf8(bytes.subarray(at, end)));
+        at = end + 1;
+      }
+    }
   } catch (error) {
     throw atEvent(checker.count + 1, error);
   }
@@ -25,42 +36,30 @@ export function checkBatch(batch: Batch, checker: EventChecker): void {
 
 /** Checks a batch with no knowledge of what comes before it. Faults are left for an in-order check to name. */
 export function checkBatchAlone(batch: Batch): EventRun | undefined {
-  let checker: EventChecker | undefined;
   try {
-    forEachText(batch, (text) => {
-      checker ??= new EventChecker(claimedNumber(text) - 1);
-      checker.addText(text);
-    });
-    return checker?.run;
+    const checker = new EventChecker(claimedNumber(batch) - 1);
+    checkBatch(batch, checker);
+    return checker.run;
   } catch (error) {
     if (error instanceof EvidenceError || error instanceof SyntaxError) return undefined;
     throw error;
   }
 }
 
-function claimedNumber(text: string): number {
+function claimedNumber(batch: Batch): number {
+  const bytes = bufferOf(batch);
+  const start = skipSpace(bytes, 0);
+  const text = bytes.toString('utf8', start, endOfEvent(bytes, start, batch.terminator));
   const claim = (JSON.parse(text) as { seq_number?: unknown } | null)?.seq_number;
   return typeof claim === 'number' ? claim : 1;
 }
 
-/** Each event's text, less the white space around it. */
-export function forEachText({ bytes, terminator }: Batch, take: (text: string) => void): void {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  const mark = String.fromCharCode(terminator);
-  if (isAscii(buffer)) takePieces(buffer.toString('latin1'), mark, take);
-  else if (isUtf8(buffer)) takePieces(buffer.toString(), mark, take);
-  // Piece by piece, so that the fault is laid at the right event.
-  else
-    for (const piece of split(buffer, terminator)) takePieces(decodeExactUtf8(piece), mark, take);
+function endOfEvent(bytes: Buffer, at: number, terminator: number): number {
+  const end = bytes.indexOf(terminator, at);
+  return end < 0 ? bytes.length : end;
 }
 
-function takePieces(text: string, mark: string, take: (text: string) => void): void {
-  for (let start = 0, next; start < text.length; start = next + 1) {
-    next = text.indexOf(mark, start);
-    if (next < 0) next = text.length;
-    let end = next;
-    while (start < end && isSpace(text.charCodeAt(start))) start++;
-    while (start < end && isSpace(text.charCodeAt(end - 1))) end--;
-    if (start < end) take(text.slice(start, end));
-  }
+/** A `Buffer` crosses to a thread as a plain array. */
+function bufferOf({ bytes }: Batch): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }

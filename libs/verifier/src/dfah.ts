@@ -2,6 +2,7 @@ import {
   asStructure,
   atEvent,
   checkCertified,
+  decodeExactUtf8,
   EvidenceError,
   expectCount,
   expectFields,
@@ -18,8 +19,8 @@ import {
   type ChainIdentity,
   type JsonObject,
 } from '@aegis/evidence';
-import { forEachText } from './batch.ts';
 import { JsonReader, VALUE_END } from './json-reader.ts';
+import { split } from './lines.ts';
 import { readObjectAround } from './members.ts';
 import { pythonJsonOf } from './python-json.ts';
 import type { Source } from './source.ts';
@@ -131,7 +132,7 @@ class DfahEvents {
 
   addBatch(bytes: Buffer): void {
     try {
-      forEachText({ bytes, terminator: VALUE_END }, (text) => this.add(text));
+      for (const event of split(bytes, VALUE_END)) this.add(decodeExactUtf8(event));
     } catch (error) {
       throw atEvent(this.count, error);
     }

@@ -155,7 +155,7 @@ function withoutValueEnd(bytes: Buffer): Buffer {
   return bytes;
 }
 
-function skipSpace(bytes: Buffer, at: number): number {
+export function skipSpace(bytes: Buffer, at: number): number {
   while (at < bytes.length && isSpace(bytes[at] as number)) at++;
   return at;
 }

@@ -1,5 +1,6 @@
 import type { Change } from '@aegis/policy';
-import { POLICY_RESOURCE, type ReleaseRequest } from '@aegis/protocol';
+import type { ReleaseRequest } from '@aegis/protocol';
+import { POLICY_RESOURCE } from '@aegis/protocol/config-names';
 import { indent, jsonLines, styled, table, type Fact, type Line } from '../terminal/text.ts';
 
 type Subject = Pick<ReleaseRequest, 'action' | 'resource'>;
