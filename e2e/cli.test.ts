@@ -5,8 +5,16 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import { canonicalJson, generateSigningKey, sha256 } from '@aegis/evidence';
+import {
+  checkPermit,
+  EvidenceError,
+  canonicalJson,
+  generateSigningKey,
+  sha256,
+} from '@aegis/evidence';
+import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { alteration } from '../libs/verifier/testing/tamper.ts';
 
 const AEGIS = fileURLToPath(new URL('../dist/aegis.js', import.meta.url));
 const UNKNOWN_ID = '0'.repeat(32);
@@ -376,6 +384,18 @@ describe('with a cell', () => {
       ]) {
         expect(await aegis(1, words)).toMatchObject({ valid: false, check });
       }
+    });
+
+    test('refuses a permit after any change, drop, addition or reordering', () => {
+      const [permit, trust] = ['permit.json', 'cell/trust.json'].map((name) =>
+        JSON.parse(read(name)),
+      );
+      expect(checkPermit(permit, trust).release).toBe(id);
+      const property = fc.property(alteration, (alter) => {
+        const { altered, kind, path } = alter(permit);
+        expect(() => checkPermit(altered, trust), `${kind} ${path}`).toThrow(EvidenceError);
+      });
+      fc.assert(property, { seed: 1, numRuns: 1000 });
     });
 
     test('explains the wrong kind of file or key', async () => {

@@ -1,4 +1,5 @@
-// Writes dist/sdk.d.ts as one file, since users install none of the packages that the SDK bundles.
+// Usage: node tools/declarations.mjs [ENTRY OUTPUT]. Writes a library's types (by default the SDK's) as one
+// file, since users install none of the packages that it bundles.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
@@ -6,6 +7,9 @@ import { join } from 'node:path';
 import { rollup } from 'rollup';
 import { dts } from 'rollup-plugin-dts';
 import { ROOT, readJson } from './root.mjs';
+
+const [entry = 'libs/sdk/src/index.ts', output = join(ROOT, 'dist/sdk.d.ts')] =
+  process.argv.slice(2);
 
 mkdirSync(join(ROOT, '.cache'), { recursive: true });
 const workDir = mkdtempSync(join(ROOT, '.cache/declarations-'));
@@ -19,7 +23,7 @@ try {
 function emitDeclarations() {
   const config = {
     extends: join(ROOT, 'tsconfig.base.json'),
-    files: [join(ROOT, 'libs/sdk/src/index.ts')],
+    files: [join(ROOT, entry)],
     compilerOptions: {
       noEmit: false,
       declaration: true,
@@ -46,7 +50,7 @@ async function mergeDeclarations() {
     resolveId: (id) => (Object.hasOwn(sources, id) ? emitted(sources[id][0]) : null),
   };
   const merged = await rollup({
-    input: emitted(paths['@aegis/sdk'][0]),
+    input: emitted(entry),
     external: (id) => isBuiltin(id),
     treeshake: { moduleSideEffects: false },
     plugins: [ownLibraries, dts({ respectExternal: true })],
@@ -54,5 +58,5 @@ async function mergeDeclarations() {
       if (warning.code === 'UNRESOLVED_IMPORT') throw new Error(warning.message);
     },
   });
-  await merged.write({ file: join(ROOT, 'dist/sdk.d.ts'), format: 'es' });
+  await merged.write({ file: output, format: 'es' });
 }

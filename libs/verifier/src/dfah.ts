@@ -108,7 +108,11 @@ function parseEnvelope(text: string): {
   expectCount(certificate.event_count, 'certificate.event_count');
   expectSignature(signature, 'signature');
   expectText(public_key, 'public_key');
-  return { certificate, signature, carriedKey: publicKeyFromPem(public_key) };
+  return {
+    certificate: certificate as JsonObject,
+    signature,
+    carriedKey: publicKeyFromPem(public_key),
+  };
 }
 
 function parseChain(text: string): ChainIdentity & { genesis_hash: string } {
