@@ -21,3 +21,8 @@ export {
 export { exportedMessages, verifyExport, type JsonLines } from './read-export.ts';
 export { hashRow, stateDigest } from './start.ts';
 export { readValues } from './values.ts';
+export * from './report.ts';
+export { DossierBuilder, type Dossier } from './dossier-builder.ts';
+export { verifyDossier, type CheckedDossier, type ProvenStep } from './dossier.ts';
+export { describeCosignature, describeExport, RETIRED_KEYS } from './describe.ts';
+export { describeResult, START_LABELS } from './summary.ts';

@@ -1,0 +1,152 @@
+import type { Block, Handover, Trust } from '@aegis/evidence';
+import {
+  DOSSIER_FORMAT,
+  hashDossierLine,
+  isSigner,
+  type DossierEvent,
+  type DossierHeader,
+  type DossierRequest,
+} from './dossier-lines.ts';
+import type { Reading, SealedCheckpoint } from './ledger-verifier.ts';
+import { PathTracker } from './path-tracker.ts';
+import { payloadOf, requestOf, textsIn } from './payloads.ts';
+import { isEnvelope, isSigned, Story } from './story.ts';
+
+export interface Dossier {
+  lines: string[];
+  checkpoint: SealedCheckpoint;
+  events: number;
+  /** Requests about something else that share an envelope, and so a hash, with one that the dossier proves. */
+  othersShown: number;
+  /** Votes and statements that could not be proven without showing other requests of their signers. */
+  leftOut: number;
+}
+
+interface Selection {
+  sequence: number;
+  event?: DossierEvent;
+  /** Stands in for the event once a signer has named it. */
+  bare?: DossierRequest;
+  others: number;
+}
+
+/** Gathers one release's dossier from a verified ledger, a message at a time. */
+export class DossierBuilder {
+  private readonly story: Story;
+  private readonly picks: Selection[] = [];
+  private readonly tracker = new PathTracker();
+  private readonly unsealed: { leaf: string; path: string[] | undefined }[] = [];
+  private sealed: { checkpoint: SealedCheckpoint; lineage: Handover[] } | undefined;
+  private lineage: Handover[] = [];
+
+  /** @param wholeEnvelopes Shows whatever shares an envelope with something that concerns the release. */
+  constructor(
+    private readonly trust: Trust,
+    private readonly release: string,
+    private readonly wholeEnvelopes = false,
+  ) {
+    this.story = new Story(trust.cell, release);
+  }
+
+  /** @param lineage As it stands after this message. */
+  read(sequence: number, { block, leaf, checkpoint }: Reading, lineage: readonly Handover[]): void {
+    const path: string[] = [];
+    const before = this.picks.length;
+    block?.events.forEach((_, index) => this.consider(sequence, block, index, path));
+    this.unsealed.push({ leaf, path: this.picks.length > before ? path : undefined });
+    if (checkpoint) {
+      for (const next of this.unsealed.splice(
+        0,
+        this.unsealed.length - (sequence - checkpoint.size),
+      ))
+        this.tracker.add(next.leaf, next.path);
+      this.sealed = { checkpoint, lineage: this.lineage };
+    }
+    if (lineage.length > this.lineage.length) this.lineage = [...lineage];
+  }
+
+  /** Undefined if no checkpoint so far covers a request with that id. */
+  finish(): Dossier | undefined {
+    if (!this.sealed) return undefined;
+    const { checkpoint, lineage } = this.sealed;
+    this.tracker.finish();
+    const picks = this.picks.filter(({ sequence }) => sequence <= checkpoint.size);
+    if (picks.length === 0) return undefined;
+    const signed = picks.flatMap(({ event }) =>
+      event?.signature ? textsIn(payloadOf(event.payload).releases) : [],
+    );
+    const dossier = { checkpoint, events: 0, othersShown: 0, leftOut: 0 };
+    const entries = picks.flatMap(({ event, bare, others }): object[] => {
+      if (bare && signed.includes(this.story.refOf(bare.agent, bare.request))) return [bare];
+      if (event) dossier.events++;
+      else dossier.leftOut++;
+      dossier.othersShown += event ? others : 0;
+      return event ? [event] : [];
+    });
+    const { cell } = this.trust;
+    const header: DossierHeader = {
+      format: DOSSIER_FORMAT,
+      cell,
+      release: this.release,
+      checkpoint: checkpoint.note,
+      lineage,
+      left_out: dossier.leftOut,
+    };
+    const values = [header, ...entries];
+    const digest = values.reduce<string>(hashDossierLine, '');
+    return {
+      ...dossier,
+      lines: [...values, { digest }].map((value) => `${JSON.stringify(value)}\n`),
+    };
+  }
+
+  private consider(sequence: number, block: Block, index: number, ledgerPath: string[]): void {
+    const { story } = this;
+    const writer = block.certificate.agent_id;
+    const { type, payload } = block.events[index] as Block['events'][number];
+    if (!story.mayConcern(writer, type, payload)) return;
+    const event = (): DossierEvent => ({
+      sequence,
+      ledger_path: ledgerPath,
+      certificate: block.certificateText,
+      signature: isSigner(writer) ? block.signature : null,
+      index,
+      prev_hash: block.eventHashes[index - 1] ?? block.certificate.block.prev_hash,
+      path: block.tree.inclusionPath(index),
+      type,
+      payload,
+    });
+    if (!isEnvelope(writer, type)) {
+      if (story.takeEvent(writer, type, payload).length > 0)
+        this.picks.push({ sequence, event: event(), others: 0 });
+      return;
+    }
+
+    const envelope = payloadOf(payload);
+    const { agent } = envelope;
+    const texts = textsIn(envelope.requests);
+    if (typeof agent !== 'string') return;
+    const wanted = texts.filter((text) => story.concerns(agent, text));
+    if (wanted.length === 0 || !isSigned(this.trust.cell, envelope)) return;
+    const mayShow =
+      this.wholeEnvelopes || wanted.length === texts.length || agent === (story.agent ?? agent);
+    if (mayShow) {
+      const steps = story.takeEvent(writer, type, payload);
+      const others = texts.length - steps.length;
+      const canBeBare =
+        !this.wholeEnvelopes && others > 0 && steps.length === 1 && steps[0]?.type === 'release';
+      this.picks.push({
+        sequence,
+        event: event(),
+        others,
+        bare: canBeBare ? { agent, request: wanted[0] as string } : undefined,
+      });
+      return;
+    }
+    for (const request of wanted) {
+      const isRelease = requestOf(request).kind === 'release';
+      if (isRelease) story.takeRequest(agent, request);
+      this.picks.push({ sequence, others: 0, bare: isRelease ? { agent, request } : undefined });
+    }
+  }
+}
