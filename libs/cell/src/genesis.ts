@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Json, type SigningKey, generateSigningKey, privateKeyToPem } from '@aegis/evidence';
 import { STARTER_POLICY } from '@aegis/policy';
-import { SERVICES, type ServiceName, createGenesis } from '@aegis/protocol';
+import { WRITERS, type ServiceName, createGenesis } from '@aegis/protocol';
 import { saveFile, saveJson } from '@aegis/ledger/files';
 import { STORE_DIR } from './nats/config.ts';
 import type { CellPaths } from './paths.ts';
@@ -17,7 +17,7 @@ const DEMO_TOKEN_TTL_MS = 300_000;
 export function prepareGenesis(paths: CellPaths): Uint8Array {
   rmSync(join(paths.natsDir, STORE_DIR), { recursive: true, force: true });
   const serviceKeys = Object.fromEntries(
-    SERVICES.map((name) => [name, newKey(join(paths.serviceDir(name), SERVICE_KEY_FILE))]),
+    WRITERS.map((name) => [name, newKey(join(paths.serviceDir(name), SERVICE_KEY_FILE))]),
   ) as Record<ServiceName, SigningKey>;
   const newIdentity = (name: string): Json => ({
     keys: [newKey(paths.keyFile(name)).publicKey],

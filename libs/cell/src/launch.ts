@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { SERVICES } from '@aegis/protocol';
+import { SWARM_SERVICE, WRITERS } from '@aegis/protocol';
 import { CellError } from './error.ts';
 import { saveJson } from '@aegis/ledger/files';
 import { isCreated, markCreated } from './folder.ts';
@@ -16,6 +16,7 @@ import { PORT_NAMES, type Ports, SETTINGS_FILE, writeSettings } from './settings
 import type { ChildSpec } from './supervisor/child.ts';
 import { type Lock, NATS } from './supervisor/lock.ts';
 import { Supervisor } from './supervisor/supervisor.ts';
+import { servicesToRun } from './swarm.ts';
 
 export interface LaunchPlan {
   paths: CellPaths;
@@ -58,8 +59,8 @@ async function bringUp(plan: LaunchPlan, ports: Ports, supervisor: Supervisor): 
   if (isNew) onProgress(`Creating a cell in ${paths.dir}`);
   else if (!existsSync(seedsFile(paths.natsDir))) throw ledgerLost(paths, 'NATS account keys are');
   const genesis = isNew ? prepareGenesis(paths) : undefined;
-  const seeds = ensureSeeds(paths.natsDir, accountNames(SERVICES));
-  await writeServerConfig(paths.natsDir, seeds, SERVICES, ports);
+  const seeds = ensureSeeds(paths.natsDir, accountNames(WRITERS));
+  await writeServerConfig(paths.natsDir, seeds, WRITERS, ports);
   await writeSettings(paths, seeds, ports);
   saveJson(paths.connectionFile, {
     url: httpUrl(ports.http),
@@ -75,12 +76,13 @@ async function bringUp(plan: LaunchPlan, ports: Ports, supervisor: Supervisor): 
     throw ledgerLost(paths, 'ledger stream is');
   }
 
-  onProgress(`Starting ${SERVICES.length} services`);
-  await supervisor.start(SERVICES, interrupt);
+  const services = servicesToRun(paths);
+  onProgress(`Starting ${services.length} services`);
+  await supervisor.start(services, interrupt);
 }
 
 function childSpecs({ paths, distDir, natsServer }: LaunchPlan, ports: Ports): ChildSpec[] {
-  const services = SERVICES.map((name) => ({
+  const services = servicesToRun(paths).map((name) => ({
     name,
     command: [
       process.execPath,
@@ -93,6 +95,7 @@ function childSpecs({ paths, distDir, natsServer }: LaunchPlan, ports: Ports): C
     logFile: paths.logFile(name),
     readyUrl: `${httpUrl(ports[name])}/readyz`,
     ipc: true,
+    usesModel: name === SWARM_SERVICE,
     optional: name === 'history',
   }));
   return [natsSpec(paths, natsServer, ports), ...services];

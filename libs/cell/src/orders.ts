@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { randomHex } from '@aegis/evidence';
 import { FolderShelf, SHELVED } from '@aegis/ledger/files';
-import { SERVICES, type RecoveryOrder, type ServiceName } from '@aegis/protocol';
+import { WRITERS, type RecoveryOrder, type ServiceName } from '@aegis/protocol';
 import { CellError } from './error.ts';
 import { isCreated } from './folder.ts';
 import { cellPaths, type CellPaths } from './paths.ts';
@@ -25,7 +25,7 @@ export function acceptRestore(dir: string): Promise<number> {
     const order = { id: randomHex(16), lost_through: Math.max(...heads) };
     // The order first: a crash in between must not leave a cell that accepts the loss and says nothing.
     for (const shelf of shelves) shelf.set(SHELVED.restore, order);
-    for (const service of SERVICES)
+    for (const service of WRITERS)
       rmSync(join(paths.serviceDir(service), INDEX_DIR), { recursive: true, force: true });
     for (const shelf of shelves) shelf.delete(SHELVED.head);
     return order.lost_through;

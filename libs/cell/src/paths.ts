@@ -6,6 +6,7 @@ export interface CellPaths {
   trustFile: string;
   connectionFile: string;
   policyFile: string;
+  swarmFile: string;
   keysDir: string;
   natsDir: string;
   logsDir: string;
@@ -22,6 +23,7 @@ export function cellPaths(folder: string): CellPaths {
     trustFile: join(dir, 'trust.json'),
     connectionFile: join(dir, 'connection.json'),
     policyFile: join(dir, 'policy.yaml'),
+    swarmFile: join(dir, 'swarm.yaml'),
     keysDir: join(dir, 'keys'),
     natsDir: join(dir, 'nats'),
     logsDir: join(dir, 'logs'),

@@ -1,6 +1,7 @@
+import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { ServiceSettings } from '@aegis/ledger';
-import { SERVICES } from '@aegis/protocol';
+import { SWARM_SERVICE, WRITERS } from '@aegis/protocol';
 import { saveFile, saveJson } from '@aegis/ledger/files';
 import { placeHistory } from './clickhouse.ts';
 import { issueCreds } from './nats/accounts.ts';
@@ -8,7 +9,8 @@ import { natsUrl } from './nats/config.ts';
 import { type Seeds, accountKey } from './nats/seeds.ts';
 import { AGENTS_ACCOUNT } from './nats/topology.ts';
 import type { CellPaths } from './paths.ts';
-import { LOOPBACK } from './ports.ts';
+import { httpUrl, LOOPBACK } from './ports.ts';
+import { hasModel } from './swarm.ts';
 
 export const SERVICE_KEY_FILE = 'key.pem';
 export const SETTINGS_FILE = 'settings.json';
@@ -18,7 +20,7 @@ const CREDS_FILE = 'nats.creds';
 const AGENT_ISSUER_FILE = 'agents.nk';
 
 /** A service's own name stands for its health and metrics port. */
-export const PORT_NAMES = ['nats', 'nats-monitor', 'http', ...SERVICES] as const;
+export const PORT_NAMES = ['nats', 'nats-monitor', 'http', ...WRITERS] as const;
 export type Ports = Record<(typeof PORT_NAMES)[number], number>;
 
 /** Writes each service's settings and NATS credentials for this start. */
@@ -34,11 +36,15 @@ export async function writeSettings(paths: CellPaths, seeds: Seeds, ports: Ports
       },
     },
     history: { clickhouse: placeHistory(paths.serviceDir('history')) },
+    [SWARM_SERVICE]: {
+      capture_url: httpUrl(ports.http),
+      swarm_file: existsSync(paths.swarmFile) ? paths.swarmFile : undefined,
+    },
     custody: { secrets_dir: 'secrets' },
   };
   saveFile(join(paths.serviceDir('capture'), AGENT_ISSUER_FILE), seeds.agentIssuer.seed);
 
-  for (const name of SERVICES) {
+  for (const name of WRITERS) {
     const dir = paths.serviceDir(name);
     const settings: ServiceSettings = {
       trust_file: relative(dir, paths.trustFile),
@@ -47,6 +53,7 @@ export async function writeSettings(paths: CellPaths, seeds: Seeds, ports: Ports
       shelf_dir: SHELF_DIR,
       nats: { servers, creds_file: CREDS_FILE },
       ops: { host: LOOPBACK, port: ports[name] },
+      swarm: hasModel(paths),
     };
     saveFile(join(dir, CREDS_FILE), await issueCreds(seeds, name));
     saveJson(join(dir, SETTINGS_FILE), { ...settings, ...particulars[name] });

@@ -2,7 +2,7 @@ import { type Block } from '@aegis/evidence';
 import {
   LedgerDamage,
   Replica,
-  SERVICES,
+  WRITERS,
   STATE_WRITERS,
   type Cell,
   type Chains,
@@ -49,7 +49,7 @@ export class Runtime {
         ? 'all'
         : [...new Set([...STATE_WRITERS, service.name, ...service.follows])];
     this.replica = new Replica(trust, store, {
-      follows: this.follows === 'all' ? SERVICES : this.follows,
+      follows: this.follows === 'all' ? WRITERS : this.follows,
       indexed: service.indexed,
       onSkipped: (sequence, why) => {
         metrics.skipped.inc();

@@ -16,6 +16,8 @@ const commonSchema = z.object({
   nats: z.strictObject({ servers: z.array(z.string()).min(1), creds_file: z.string() }),
   /** Where health and metrics are served. */
   ops: addressSchema,
+  /** Whether this cell runs `lens-swarm`. */
+  swarm: z.boolean().optional(),
 });
 
 export type ServiceSettings = z.infer<typeof commonSchema>;

@@ -30,7 +30,7 @@ export function policyOf(sections: object): Policy {
 
 export function problemsIn(source: string): readonly Problem[] {
   try {
-    compilePolicy(source);
+    compilePolicy(source, ['fraud']);
     return [];
   } catch (error) {
     if (error instanceof PolicyError) return error.problems;

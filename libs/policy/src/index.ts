@@ -4,6 +4,7 @@ export { PolicyError, type Problem } from './error.ts';
 export { changedName, isUnder, resourceNameProblem } from './names.ts';
 export { compilePolicy } from './policy.ts';
 export { STARTER_POLICY } from './starter.ts';
+export { BUILT_IN_LENSES, SWARM } from './tiers.ts';
 export type {
   Change,
   Charge,

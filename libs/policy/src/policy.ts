@@ -5,9 +5,12 @@ import { judge, mayRead, sensitiveParams, type Rule } from './rules.ts';
 import { linkTiers } from './tiers.ts';
 import type { Policy } from './types.ts';
 
-/** Compiles a policy file, or throws a `PolicyError` that lists its mistakes. */
-export function compilePolicy(source: string): Policy {
-  const file = readPolicyFile(source);
+/**
+ * Compiles a policy file, or throws a `PolicyError` that lists its mistakes.
+ * @param registered The users' own lenses that exist. Without it, a tier may name any.
+ */
+export function compilePolicy(source: string, registered?: readonly string[]): Policy {
+  const file = readPolicyFile(source, registered);
   const tiers = linkTiers(file.tiers);
   const rules = new ResourceIndex<Rule>(
     file.rules.map((rule) => ({
@@ -20,6 +23,7 @@ export function compilePolicy(source: string): Policy {
     judge: (subject) => judge(rules, subject),
     limitsFor: (subject) => limitsFor(limits, subject),
     risk: { burst: file.risk.burst, reach: file.risk.reach, raiseAt: file.risk.raise_at },
+    ownLenses: [...new Set([...tiers.values()].flatMap((tier) => tier.ownLenses))],
     sensitiveParams: (subject) => sensitiveParams(rules, subject),
     mayRead: (principal, resource) => mayRead(rules, principal, resource),
   };

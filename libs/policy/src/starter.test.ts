@@ -23,6 +23,15 @@ it.each([
   expect(starter.limitsFor(release)).toEqual({ charges: [], refusals: [], untilMs: undefined });
 });
 
+it("lets admin alone decide the swarm's plans", () => {
+  const requester = { name: 'swarm', kind: 'swarm', groups: [] } as const;
+  const [tier] = starter.judge(subject({ requester, resource: 'incidents/1' })).tiers;
+  expect(tier.people).toBe(1);
+  expect(tier.mayApprove(operator('admin'))).toBe(true);
+  expect(tier.mayApprove(operator('second-operator'))).toBe(false);
+  expect(starter.judge(subject({ resource: 'incidents/1' })).refusals).toHaveLength(1);
+});
+
 it('compiles with any one example switched on', () => {
   const examples = STARTER_POLICY.match(/(?:^ *#> .*\n)+/gm);
   expect(examples).toHaveLength(4);

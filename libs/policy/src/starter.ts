@@ -13,7 +13,8 @@ tiers:
   # policy (the rules below), limits (budgets and hours) and risk (is it unusual?).
   automatic:
     lenses: [policy, limits, risk]
-    # Ask a person as well when the risk lens finds a release unusual:
+    # Ask a person as well when the risk lens finds a release unusual
+    # (or write "deliberated", to ask the swarm first):
     #> escalate: reviewed
 
   # The same lenses, and one operator other than the requester, who answers
@@ -22,6 +23,18 @@ tiers:
     lenses: [policy, limits, risk]
     people: 1
     expires: 1h # how long the release waits for that answer
+
+  # The swarm's models deliberate as well. If they do not agree that the release
+  # is safe, or no model is configured, one operator decides in their place.
+  # A lens of your own ("aegis lens add NAME") is listed in the same way.
+  deliberated:
+    lenses: [policy, limits, risk, swarm]
+
+  # The swarm only recommends: admin approves, modifies or rejects its plan.
+  officer:
+    people: 1
+    approvers: [admin]
+    expires: 24h
 
 # Rules are tried from the top. A release that matches none is denied.
 # In a resource, * matches within one segment and ** matches any number of them.
@@ -48,8 +61,14 @@ rules:
     credentials: [demo-token]
     tier: reviewed
 
-  # The cell's own configuration: this policy, agents, operators, auditors and
-  # credentials. Rolling back and erasing attachments come under it too.
+  # The swarm's plans for incidents ("aegis assess FILE").
+  - name: plans
+    who: [swarm]
+    resources: [incidents/**]
+    tier: officer
+
+  # The cell's own configuration: this policy, agents, operators, auditors, lenses
+  # and credentials. Rolling back and erasing attachments come under it too.
   # Only a pattern that starts with "aegis" reaches it; ** alone does not.
   - name: administration
     who: [admin]

@@ -2,7 +2,11 @@ import { HOUR_MS, MINUTE_MS } from './duration.ts';
 import type { Matcher } from './patterns.ts';
 import type { Principal, Tier } from './types.ts';
 
+/** Those of a tier that names none. */
 export const LENSES = ['policy', 'limits', 'risk'];
+/** The swarm's name as a lens, and as the requester of its plans. */
+export const SWARM = 'swarm';
+export const BUILT_IN_LENSES = [...LENSES, SWARM];
 const DEFAULT_VETO = ['policy', 'limits'];
 
 /** A tier as the file gives it, with durations in milliseconds. */
@@ -36,16 +40,20 @@ export function linkTiers(settings: Record<string, TierSettings>): Map<string, T
 }
 
 function toTier(name: string, settings: TierSettings): Tier {
-  const { lenses, people, approvers } = settings;
+  const { people, approvers } = settings;
+  const swarm = settings.lenses.includes(SWARM);
+  const lenses = settings.lenses.filter((lens) => lens !== SWARM);
   return {
     name,
     lenses,
+    ownLenses: lenses.filter((lens) => !LENSES.includes(lens)),
+    swarm,
     approvals: settings.approvals ?? lenses.length,
     veto: settings.veto ?? DEFAULT_VETO.filter((lens) => lenses.includes(lens)),
     people,
     mayApprove: (principal) => principal.kind === 'operator' && approvers(principal),
     escalate: undefined,
-    expiresMs: settings.expires ?? (people > 0 ? HOUR_MS : 30_000),
+    expiresMs: settings.expires ?? (people > 0 || swarm ? HOUR_MS : 30_000),
     permitMs: settings.permit ?? 5 * MINUTE_MS,
     renewMs: settings.renew ?? 12 * 60 * MINUTE_MS,
   };

@@ -2,7 +2,7 @@ import type { Json, JsonObject } from '@aegis/evidence';
 
 export interface Principal {
   name: string;
-  kind: 'agent' | 'operator' | 'auditor';
+  kind: 'agent' | 'operator' | 'auditor' | 'lens' | 'swarm';
   groups: readonly string[];
 }
 
@@ -22,7 +22,12 @@ export interface Subject {
 /** A quorum that a release must gather. */
 export interface Tier {
   name: string;
+  /** Without the swarm, whose vote is counted apart. */
   lenses: readonly string[];
+  /** Those of `lenses` that users run. */
+  ownLenses: readonly string[];
+  /** Whether it needs the swarm's approval, or one more person in its place. */
+  swarm: boolean;
   approvals: number;
   veto: readonly string[];
   people: number;
@@ -71,6 +76,8 @@ export interface Policy {
   judge(subject: Subject): Judgement;
   limitsFor(subject: Subject): LimitDemands;
   risk: RiskSettings;
+  /** The users' own lenses that any tier names. */
+  ownLenses: readonly string[];
   /** The names in `subject.params` that may travel only as attachments. */
   sensitiveParams(subject: Subject): string[];
   mayRead(principal: Principal, resource: string): boolean;

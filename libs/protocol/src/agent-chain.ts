@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { AgentEvents } from './agent-events.ts';
 import * as field from './fields.ts';
 import { Replica, type LedgerMessage } from './replica.ts';
-import { SERVICES } from './services.ts';
+import { WRITERS } from './services.ts';
 import { MemoryStore } from './store.ts';
 
 /** What the certificate of an agent's bundle says besides the usual. It also has the keys' `lineage`. */
@@ -37,7 +37,7 @@ export class AgentChain {
     this.builder = agentBundleBuilder(trust, agent, range.from);
     this.events = new AgentEvents(trust.cell, agent);
     this.replica = new Replica(trust, new MemoryStore(), {
-      follows: SERVICES,
+      follows: WRITERS,
       indexed: false,
       onSkipped: () => undefined,
     });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { policyChange, TestCell } from '../testing/index.ts';
-import { checkConfigChanges, createGenesis, SERVICES } from './index.ts';
+import { checkConfigChanges, createGenesis, WRITERS } from './index.ts';
 
 const cell = new TestCell();
 const check = (changes) =>
@@ -96,7 +96,7 @@ test.each([
 });
 
 test('a cell is not created with a configuration that would be refused later', () => {
-  const serviceKeys = Object.fromEntries(SERVICES.map((name) => [name, cell.key(name)]));
+  const serviceKeys = Object.fromEntries(WRITERS.map((name) => [name, cell.key(name)]));
   const resources = { 'aegis/policy': policyChange().document };
   expect(() => createGenesis({ serviceKeys, resources, nowMs: 0 })).toThrow(LOCKED);
 });

@@ -12,7 +12,7 @@ import { checkConfigChanges } from './config-check.ts';
 import { Configuration } from './configuration.ts';
 import { custodySealingKey } from './custody-key.ts';
 import type { Payload } from './events.ts';
-import { SERVICES, type ServiceName } from './services.ts';
+import { WRITERS, type ServiceName } from './services.ts';
 
 export interface GenesisInput {
   serviceKeys: Record<ServiceName, SigningKey>;
@@ -32,7 +32,7 @@ export function createGenesis({ serviceKeys, resources, nowMs }: GenesisInput): 
     throw new Error(`the first configuration is refused: ${problems.join('; ')}`);
 
   const payload: Payload<'cell.created'> = {
-    writers: Object.fromEntries(SERVICES.map((name) => [name, serviceKeys[name].publicKey])),
+    writers: Object.fromEntries(WRITERS.map((name) => [name, serviceKeys[name].publicKey])),
     custody_sealing_key: custodySealingKey(serviceKeys.custody).publicKey,
     resources,
   };

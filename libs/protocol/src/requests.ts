@@ -7,7 +7,7 @@ import { HISTORY_REQUESTS } from './history-calls.ts';
 import { pointSchema } from './operations.ts';
 import { releaseRequest } from './release-request.ts';
 import { attachments, nonce, note } from './request-fields.ts';
-import { SERVICES } from './services.ts';
+import { WRITERS } from './services.ts';
 
 export const requestSchema = z.discriminatedUnion('kind', [
   releaseRequest,
@@ -67,7 +67,7 @@ export const requestSchema = z.discriminatedUnion('kind', [
   ...CONTROL_REQUESTS,
   ...EVIDENCE_REQUESTS,
   ...HISTORY_REQUESTS,
-  z.strictObject({ kind: z.literal('next_key'), service: z.enum(SERVICES) }),
+  z.strictObject({ kind: z.literal('next_key'), service: z.enum(WRITERS) }),
   z.strictObject({
     kind: z.literal('connect'),
     nats_user: z.string().regex(/^U[A-Z2-7]{55}$/, 'expected the public key of a NATS user'),

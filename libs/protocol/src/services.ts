@@ -1,10 +1,16 @@
 export const LENSES = ['policy', 'limits', 'risk'] as const;
 
-export const LENS_SERVICES = ['lens-policy', 'lens-limits', 'lens-risk'] as const;
+const SCREENING_SERVICES = ['lens-policy', 'lens-limits', 'lens-risk'] as const;
 
+/** It has a key in every cell, and runs only where a model is configured. */
+export const SWARM_SERVICE = 'lens-swarm';
+
+export const LENS_SERVICES = [...SCREENING_SERVICES, SWARM_SERVICE] as const;
+
+/** Those that run in every cell. */
 export const SERVICES = [
   'capture',
-  ...LENS_SERVICES,
+  ...SCREENING_SERVICES,
   'quorum',
   'signer-cortex',
   'signer-aegis',
@@ -14,7 +20,10 @@ export const SERVICES = [
   'history',
 ] as const;
 
-export type ServiceName = (typeof SERVICES)[number];
+/** Every service that has a key. */
+export const WRITERS = [...SERVICES, SWARM_SERVICE] as const;
+
+export type ServiceName = (typeof WRITERS)[number];
 
 /** The writers whose events the fold needs, so the least that any reader follows. */
 export const STATE_WRITERS = ['capture', 'signer-cortex', 'signer-aegis'] as const;

@@ -13,7 +13,7 @@ import {
   configResource,
   createGenesis,
   POLICY_RESOURCE,
-  SERVICES,
+  WRITERS,
   type Cell,
   type Draft,
   type EventType,
@@ -52,7 +52,7 @@ export class TestLedger {
       this.identity('operators', 'second-operator'),
       this.identity('operators', 'sre', { groups: ['sre'] }),
     ];
-    const serviceKeys = Object.fromEntries(SERVICES.map((name) => [name, this.key(name)]));
+    const serviceKeys = Object.fromEntries(WRITERS.map((name) => [name, this.key(name)]));
     const { trust, bytes } = createGenesis({
       serviceKeys: serviceKeys as Record<ServiceName, SigningKey>,
       resources: {

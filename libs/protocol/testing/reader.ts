@@ -1,4 +1,4 @@
-import { MemoryStore, Replica, SERVICES, type Cell } from '../src/index.ts';
+import { MemoryStore, Replica, WRITERS, type Cell } from '../src/index.ts';
 import type { TestLedger } from './ledger.ts';
 
 /** A real replica that catches up with a test's ledger whenever it is looked at. */
@@ -18,7 +18,7 @@ export class TestReader {
   ) {
     this.follows = follows;
     this.replica = new Replica(ledger.trust, new MemoryStore(), {
-      follows: follows === 'all' ? SERVICES : follows,
+      follows: follows === 'all' ? WRITERS : follows,
       indexed,
       onSkipped: (_, why) => this.skipped.push(why),
     });

@@ -2,6 +2,7 @@ import type { Health, Runtime } from '@aegis/ledger';
 import {
   boundReasons,
   SERVICES,
+  WRITERS,
   type Draft,
   type EventHandlers,
   type Table,
@@ -79,7 +80,9 @@ export class ServiceWatch {
   }
 
   private async round(lastHeight: number): Promise<void> {
-    const others = SERVICES.filter((service) => service !== 'tether');
+    const others = (this.probes.hasSwarm ? WRITERS : SERVICES).filter(
+      (service) => service !== 'tether',
+    );
     const problems = await Promise.all(
       others.map((service) =>
         this.probes.healthOf(service).then(

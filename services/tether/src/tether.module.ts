@@ -1,4 +1,4 @@
-import { Bus, Runtime, type Health } from '@aegis/ledger';
+import { Bus, Runtime, SettingsFile, type Health } from '@aegis/ledger';
 import { DECIDER, LedgerModule } from '@aegis/ledger/nest';
 import { callSubject, HEARTBEAT_SUBJECT, type RequestOf } from '@aegis/protocol';
 import { Inject, Module, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
@@ -17,11 +17,12 @@ import { Watchdog } from './watchdog.ts';
   providers: [
     {
       provide: DECIDER,
-      inject: [Runtime, Bus],
-      useFactory: (runtime: Runtime, bus: Bus) =>
+      inject: [Runtime, Bus, SettingsFile],
+      useFactory: (runtime: Runtime, bus: Bus, settings: SettingsFile) =>
         new Watchdog(runtime, {
           pingNats: () => bus.connection.flush(),
           healthOf: (service) => bus.call<Health>(service, 'health', {}),
+          hasSwarm: settings.common.swarm,
         }),
     },
   ],

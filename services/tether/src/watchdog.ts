@@ -21,6 +21,8 @@ export type Path = 'direct' | 'relayed';
 export interface Probes {
   pingNats(): Promise<unknown>;
   healthOf(service: string): Promise<Health>;
+  /** Whether the swarm is meant to run, and so is watched. */
+  hasSwarm?: boolean;
 }
 
 interface Pulse {

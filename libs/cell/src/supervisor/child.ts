@@ -26,6 +26,8 @@ export interface ChildSpec {
   ipc: boolean;
   /** The rest work without it, so a start neither fails with it nor waits long for it. */
   optional?: boolean;
+  /** No other is given the model's API key. */
+  usesModel?: boolean;
 }
 
 export interface ChildEvents {
@@ -53,10 +55,14 @@ export class Child {
   }
 
   start(): void {
-    const { command, cwd, logFile, ipc } = this.spec;
+    const { command, cwd, logFile, ipc, usesModel } = this.spec;
     const stdio: StdioOptions = ipc ? ['pipe', 'pipe', 'pipe', 'ipc'] : 'pipe';
     // The password in it is for history alone, which reads it from a file.
-    const env = { ...process.env, [CLICKHOUSE_VARIABLE]: undefined };
+    const env = {
+      ...process.env,
+      [CLICKHOUSE_VARIABLE]: undefined,
+      ...(!usesModel && { AEGIS_MODEL_API_KEY: undefined }),
+    };
     // Its own process group keeps Ctrl-C from reaching NATS before the services have drained.
     const child = spawn('/bin/sh', [...RUN_WHEN_TOLD, ...command], {
       cwd,

@@ -1,7 +1,7 @@
 import { cellPaths } from '@aegis/cell';
 import { parseTrust } from '@aegis/evidence';
 import { saveJson } from '@aegis/ledger/files';
-import { SERVICES } from '@aegis/protocol';
+import { WRITERS } from '@aegis/protocol';
 import type { AegisClient } from '@aegis/sdk';
 import { askFor, type WaitFlags } from '../asking.ts';
 import { withClient } from '../connection.ts';
@@ -12,8 +12,8 @@ import { styled } from '../terminal/text.ts';
 import { exitCodeOf, nextSteps, outcomeLines, releaseJson } from '../views/outcome.ts';
 
 export function rotate(context: Context, name: string, flags: WaitFlags): Promise<Result> {
-  const service = SERVICES.find((known) => known === name);
-  if (!service) throw new CliError('usage', `"${name}" is not one of ${SERVICES.join(', ')}`);
+  const service = WRITERS.find((known) => known === name);
+  if (!service) throw new CliError('usage', `"${name}" is not one of ${WRITERS.join(', ')}`);
   const { trustFile } = cellPaths(context.dir);
   return withClient(context, async (client) => {
     const { key, sealingKey, ...release } = await askFor(context, flags, (options) =>

@@ -1,5 +1,5 @@
 import { quote } from '../text.ts';
-import { LENSES, REFUSED_TIER } from '../tiers.ts';
+import { LENSES, REFUSED_TIER, SWARM } from '../tiers.ts';
 import type { Path } from './source.ts';
 
 type Fields = Record<string, unknown>;
@@ -47,12 +47,16 @@ function checkQuorum(tier: Fields, report: Report): void {
   for (const index of repeatsIn(lenses)) report(['lenses', index], 'the lens is listed twice');
   for (const index of repeatsIn(veto)) report(['veto', index], 'the lens is listed twice');
   veto.forEach((lens, index) => {
-    if (typeof lens === 'string' && LENSES.includes(lens) && !lenses.includes(lens)) {
+    if (lens === SWARM) {
+      report(['veto', index], 'the swarm has no veto: what it does not approve goes to a person');
+    } else if (typeof lens === 'string' && !lenses.includes(lens)) {
       report(['veto', index], `${quote(lens)} is not one of this tier's lenses`);
     }
   });
-  if (typeof tier.approvals === 'number' && tier.approvals > lenses.length) {
-    report(['approvals'], `cannot be more than the number of lenses, ${lenses.length}`);
+  const counted = lenses.filter((lens) => lens !== SWARM).length;
+  if (typeof tier.approvals === 'number' && tier.approvals > counted) {
+    const besides = counted < lenses.length ? ' besides the swarm' : '';
+    report(['approvals'], `cannot be more than the number of lenses${besides}, ${counted}`);
   }
 }
 

@@ -26,6 +26,15 @@ describe('mistakes', () => {
     ['version: 1\ntiers: { __proto__: {} }', '2:10 "__proto__" cannot be a key'],
     [tier('lenses: [policy, rsik]'), '4:22 lenses: unknown lens "rsik"; did you mean "risk"?'],
     [tier('lenses: [risk, risk]'), '4:20 lenses: the lens is listed twice'],
+    [tier('lenses: [frad]'), '4:14 lenses: unknown lens "frad"; did you mean "fraud"?'],
+    [
+      tier('{ lenses: swarm, veto: [swarm] }'),
+      '4:29 veto: the swarm has no veto: what it does not approve goes to a person',
+    ],
+    [
+      tier('{ lenses: [risk, swarm], approvals: 2 }'),
+      '4:30 approvals: cannot be more than the number of lenses besides the swarm, 1',
+    ],
     [tier('lenses: []'), '4:13 lenses: the list cannot be empty'],
     [
       tier('{ lenses: policy, veto: [risk] }'),

@@ -14,13 +14,15 @@ const TYPE_NAMES: Record<string, string> = {
 };
 
 /** Reads and checks a policy file, or throws a `PolicyError` with the mistakes that it found. */
-export function readPolicyFile(text: string): PolicyFile {
+export function readPolicyFile(text: string, registered?: readonly string[]): PolicyFile {
   const source = new Source(text);
   const data = toPlainData(source) ?? {};
   checkOutline(data, (path, message) =>
     source.report(source.keyPosition(path), labelled(path, message)),
   );
-  const parsed = policySchema(tierNamesIn(data)).safeParse(data, { error: describeWrongType });
+  const parsed = policySchema(tierNamesIn(data), registered).safeParse(data, {
+    error: describeWrongType,
+  });
   if (!parsed.success) {
     for (const issue of parsed.error.issues.slice(0, MAX_PROBLEMS)) reportIssue(source, issue);
     throw source.error();

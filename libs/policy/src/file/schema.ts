@@ -8,7 +8,7 @@ import { anyOf, compileResourcePattern, compileWho, compileWildcard } from '../p
 import type { Rule } from '../rules.ts';
 import type { Selector } from '../selector.ts';
 import { quote } from '../text.ts';
-import { LENSES, type TierSettings } from '../tiers.ts';
+import { BUILT_IN_LENSES, LENSES, type TierSettings } from '../tiers.ts';
 import { compileZone } from '../zone.ts';
 import {
   duration,
@@ -34,8 +34,12 @@ export interface PolicyFile {
 }
 
 /** Checks and compiles each value. `outline.ts` checks how the values fit together. */
-export function policySchema(tierNames: readonly string[]): z.ZodType<PolicyFile> {
+export function policySchema(
+  tierNames: readonly string[],
+  registered?: readonly string[],
+): z.ZodType<PolicyFile> {
   const tierName = oneOf('tier', tierNames);
+  const lens = registered ? oneOf('lens', [...BUILT_IN_LENSES, ...registered]) : name();
   const risk = mapping({
     burst: wholeNumber(1).default(600),
     reach: wholeNumber(1).default(50),
@@ -43,18 +47,18 @@ export function policySchema(tierNames: readonly string[]): z.ZodType<PolicyFile
   });
   return mapping({
     version: z.literal(1, 'the file needs "version: 1"'),
-    tiers: section(z.record(z.string(), section(tierSchema(tierName), {})), {}),
+    tiers: section(z.record(z.string(), section(tierSchema(tierName, lens), {})), {}),
     rules: section(z.array(ruleSchema(tierName)), []),
     limits: section(z.array(limitSchema()), []),
     risk: section(risk, {}),
   });
 }
 
-function tierSchema(tierName: z.ZodType<string>): z.ZodType<TierSettings> {
+function tierSchema(tierName: z.ZodType<string>, lens: z.ZodType<string>): z.ZodType<TierSettings> {
   return mapping({
-    lenses: list(oneOf('lens', LENSES), 1).default(LENSES),
+    lenses: list(lens, 1).default(LENSES),
     approvals: wholeNumber(1).optional(),
-    veto: list(oneOf('lens', LENSES)).optional(),
+    veto: list(lens).optional(),
     people: wholeNumber(0).default(0),
     approvers: principals(),
     escalate: tierName.optional(),
