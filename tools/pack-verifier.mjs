@@ -1,7 +1,7 @@
 // Usage: npm run pack:verifier [-- FOLDER]. Packs `aegis-verify`, which is `aegis verify` without the cell.
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
 import { ROOT, readJson } from './root.mjs';
 
 await import('./install.mjs');
@@ -13,11 +13,12 @@ const outdir = join(ROOT, '.cache/aegis-verify');
 const { version, license, engines, dependencies } = readJson('package.json');
 
 rmSync(outdir, { recursive: true, force: true });
-await bundle({
+const chunks = await bundle({
   entryPoints: { cli: 'libs/cli/src/verify-main.ts', index: LIBRARY },
   outdir,
   splitting: true,
 });
+removeUnreachable(chunks, ['cli.js', 'index.js']);
 await bundle({ entryPoints: { 'verify-worker': 'libs/verifier/src/worker.ts' }, outdir });
 execFileSync(
   process.execPath,
@@ -42,3 +43,14 @@ execFileSync('npm', ['pack', '--loglevel=error', '--pack-destination', destinati
   cwd: outdir,
   stdio: 'inherit',
 });
+
+/** esbuild writes a chunk for every import() that it sees, even in code that it then drops, such as the SDK's transport. */
+function removeUnreachable(paths, entries) {
+  const reached = new Set(entries);
+  for (const name of reached) {
+    const code = readFileSync(join(outdir, name), 'utf8');
+    for (const path of paths)
+      if (code.includes(`"./${basename(path)}"`)) reached.add(basename(path));
+  }
+  for (const path of paths) if (!reached.has(basename(path))) rmSync(path);
+}

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { freeze } from './freeze.ts';
+import { history } from './history.ts';
 import { record } from './record.ts';
 import { release } from './release.ts';
 import { rollback } from './rollback.ts';
@@ -12,7 +13,7 @@ import { tether } from './tether.ts';
 import { verify } from './verify.ts';
 
 const SUITES = new Map<string, Suite>(
-  Object.entries({ release, record, tether, freeze, rollback, verify }),
+  Object.entries({ release, record, tether, freeze, rollback, verify, history }),
 );
 // Not the system's temporary folder, which may be in memory, where a sync costs nothing.
 const SCRATCH = fileURLToPath(new URL('../../.cache', import.meta.url));

@@ -55,7 +55,10 @@ async function readFollowingEvents(
 ): Promise<void> {
   const headEnd = reader.line;
   if ((await reader.peek()) !== undefined && reader.line === headEnd) {
-    throw new EvidenceError('structure', "something follows the bundle's head on its line");
+    throw new EvidenceError(
+      'structure',
+      "something follows the bundle's head on its line (only LF ends a line)",
+    );
   }
   const batches = asLines
     ? wholeLines(reader.rest(), MAX_ITEM_BYTES, () => tooLong('the event'))

@@ -1,4 +1,10 @@
-import { asStructure, BUNDLE_FORMAT, decodeExactUtf8, parseStrictJson } from '@aegis/evidence';
+import {
+  asStructure,
+  BUNDLE_FORMAT,
+  decodeExactUtf8,
+  EvidenceError,
+  parseStrictJson,
+} from '@aegis/evidence';
 import { JsonReader } from './json-reader.ts';
 import { MAX_ITEM_BYTES, tooLong, type Source } from './source.ts';
 
@@ -15,6 +21,8 @@ export async function readFormat(source: Source): Promise<string | undefined> {
     await reader.value();
     if (source.bytesRead > 2 * MAX_ITEM_BYTES) throw tooLong('what comes before the format');
   };
+  if ((await reader.peek()) === undefined)
+    throw new EvidenceError('structure', 'the file is empty');
   let certified = false;
   for await (const key of reader.keys()) {
     const next = await reader.peek();
