@@ -4,6 +4,9 @@ import { join } from 'node:path';
 import { filesUnder, unlessFresh } from './fresh.mjs';
 import { ROOT } from './root.mjs';
 
+// Inlines constants, which the verifier would otherwise load as variables for every byte.
+const INLINED = { minifySyntax: true };
+
 await unlessFresh('bundles', async () => {
   const { bundle } = await import('./bundle.mjs');
   console.error('Building…');
@@ -23,13 +26,14 @@ function targets() {
   return [
     ...services.map((entry) => ({ entryPoints: [entry], outdir: 'dist' })),
     { entryPoints: { sdk: 'libs/sdk/src/index.ts' }, outdir: 'dist' },
-    { entryPoints: { 'verify-worker': 'libs/verifier/src/worker.ts' }, outdir: 'dist' },
+    { entryPoints: { 'verify-worker': 'libs/verifier/src/worker.ts' }, outdir: 'dist', ...INLINED },
     // Chunks sit beside aegis.js, so import.meta.url names dist/ in every one of them.
     {
       entryPoints: { aegis: 'libs/cli/src/main.ts' },
       outdir: 'dist',
       splitting: true,
       chunkNames: 'cli-[name]-[hash]',
+      ...INLINED,
     },
   ];
 }

@@ -17,9 +17,14 @@ const chunks = await bundle({
   entryPoints: { cli: 'libs/cli/src/verify-main.ts', index: LIBRARY },
   outdir,
   splitting: true,
+  minifySyntax: true,
 });
 removeUnreachable(chunks, ['cli.js', 'index.js']);
-await bundle({ entryPoints: { 'verify-worker': 'libs/verifier/src/worker.ts' }, outdir });
+await bundle({
+  entryPoints: { 'verify-worker': 'libs/verifier/src/worker.ts' },
+  minifySyntax: true,
+  outdir,
+});
 execFileSync(
   process.execPath,
   [join(ROOT, 'tools/declarations.mjs'), LIBRARY, join(outdir, 'index.d.ts')],

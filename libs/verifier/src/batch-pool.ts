@@ -1,10 +1,12 @@
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import type { EventRun } from '@aegis/evidence';
-import type { Batch } from './batch.ts';
+import { checkBatchAlone, type Batch } from './batch.ts';
 
 /** Each thread has a heap of its own, so memory bounds their number. */
 const MOST_THREADS = 4;
+/** Enough that a thread never waits for the next one. */
+const BATCHES_IN_HAND = 4;
 const YOUNG_HEAP_MB = 8;
 
 export interface Outcome {
@@ -19,23 +21,18 @@ interface Thread {
   failure?: Error;
 }
 
-/** Threads that check batches. A batch's memory belongs to its thread until the outcome comes. */
+/** Threads that check batches, the caller's among them. A batch's memory belongs to its thread until the outcome comes. */
 export class BatchPool {
   private readonly threads: Thread[];
 
   constructor(workerFile: URL) {
-    const length = Math.min(availableParallelism(), MOST_THREADS);
+    const length = Math.min(availableParallelism(), MOST_THREADS) - 1;
     this.threads = Array.from({ length }, () => startThread(workerFile));
   }
 
-  get size(): number {
-    return this.threads.length;
-  }
-
-  check(batch: Batch): Promise<Outcome> {
-    const thread = this.threads.reduce((best, next) =>
-      next.waiting.length < best.waiting.length ? next : best,
-    );
+  check(batch: Batch): Outcome | Promise<Outcome> {
+    const thread = this.threads.find(({ waiting }) => waiting.length < BATCHES_IN_HAND);
+    if (thread === undefined) return { batch, run: checkBatchAlone(batch) };
     const promise = new Promise<Outcome>((resolve, reject) => {
       if (thread.failure) throw thread.failure;
       thread.waiting.push({ resolve, reject });

@@ -5,7 +5,7 @@ import { checkBatch, type Batch } from './batch.ts';
 /** Below this, threads cost more to start than they save. */
 const THREADS_FROM_BYTES = 8 * 1024 * 1024;
 const SMALL_BATCH_BYTES = 4096;
-const BYTES_AHEAD_PER_THREAD = 2 * 1024 * 1024;
+const BYTES_AHEAD = 8 * 1024 * 1024;
 
 /**
  * Checks a chain's batches, on threads once the chain proves long. Each event carries its `prev_hash`, so a
@@ -41,7 +41,7 @@ export class BatchQueue {
       this.pool = new (await import('./batch-pool.ts')).BatchPool(this.workerFile);
     }
     this.pending.push(this.pool && length > SMALL_BATCH_BYTES ? this.pool.check(batch) : { batch });
-    await this.settle((this.pool?.size ?? 0) * BYTES_AHEAD_PER_THREAD);
+    await this.settle(this.pool ? BYTES_AHEAD : 0);
   }
 
   /** Waits until no more than so many bytes are unjudged. */

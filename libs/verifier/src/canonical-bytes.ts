@@ -4,8 +4,15 @@ const DEEPEST = 32;
 /** Any integer of this many digits is safe, and is its own JCS. */
 const SHORT_DIGITS = 15;
 const LONGEST_NUMBER = 25;
-const [QUOTE, BACKSLASH, COMMA, COLON, ZERO] = [0x22, 0x5c, 0x2c, 0x3a, 0x30];
-const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const COMMA = 0x2c;
+const COLON = 0x3a;
+const ZERO = 0x30;
+const OPEN_LIST = 0x5b;
+const CLOSE_LIST = 0x5d;
+const OPEN_OBJECT = 0x7b;
+const CLOSE_OBJECT = 0x7d;
 const SHORT_ESCAPES = /* @__PURE__ */ Buffer.from('"\\bfnrt');
 const KEYWORDS = ['true', 'false', 'null'];
 

@@ -5,8 +5,13 @@ import { MAX_ITEM_BYTES, tooLong } from './source.ts';
 /** Ends each value in a batch. JSON never holds this byte. */
 export const VALUE_END = 0;
 
-const [QUOTE, BACKSLASH, COMMA] = [0x22, 0x5c, 0x2c];
-const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const COMMA = 0x2c;
+const OPEN_LIST = 0x5b;
+const CLOSE_LIST = 0x5d;
+const OPEN_OBJECT = 0x7b;
+const CLOSE_OBJECT = 0x7d;
 const TERMINATOR = /* @__PURE__ */ Buffer.of(VALUE_END);
 
 /** Walks JSON too large to hold. It finds where values end, and leaves judging them to a parser. */

@@ -135,6 +135,32 @@ describe.each([
 });
 
 describe('the fast path', () => {
+  test('judges each character of a time as the plain path does', () => {
+    const [before, good] = ['2027-01-30T08:15:30.500Z', '2027-01-30T08:15:30.600Z'];
+    for (let at = 0; at < good.length; at++) {
+      for (const character of '0123569:./Zz ') {
+        let head = '0'.repeat(64);
+        const lines = [before, before, good.slice(0, at) + character + good.slice(at + 1)].map(
+          (timestamp, index) => {
+            const event = {
+              seq_number: index + 1,
+              event_type: 't',
+              timestamp,
+              payload_hash: head,
+              prev_hash: head,
+            };
+            head = eventHash(index + 1, 't', timestamp, head, head);
+            return JSON.stringify({ ...event, event_hash: head });
+          },
+        );
+        const batch = { bytes: Buffer.from(lines.join('\n')), terminator: 10 };
+        expect(outcomeOf((checker) => checkBatch(batch, checker))).toEqual(
+          outcomeOf((checker) => lines.forEach((line) => checker.addText(line))),
+        );
+      }
+    }
+  });
+
   test('takes for canonical only what is strict JSON and its own JCS', () => {
     let taken = 0;
     const property = fc.property(json, edits, (value, edit) => {

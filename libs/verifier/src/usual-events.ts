@@ -1,29 +1,39 @@
 import { frame, isTimestamp, sha256, type EventRun } from '@aegis/evidence';
+import { ByteText, literal } from './byte-text.ts';
 import { endOfCanonical, endOfPlainString, NO } from './canonical-bytes.ts';
 import { isSpace, skipSpace } from './json-reader.ts';
 
-const [TIME, HASH, LONGEST_TYPE, CLOSE_OBJECT] = [24, 64, 255, 0x7d];
-const HEX = /^[0-9a-f]*$/;
+const TIME = 24;
+/** In a time, where the seconds start. */
+const SECONDS = 17;
+const HASH = 64;
+const LONGEST_TYPE = 255;
+const SHORT_PAYLOAD = 512;
+const QUOTE = 0x22;
+const CLOSE_OBJECT = 0x7d;
 
 // An event as `BundleBuilder` spells it. From its type's closing quote on, every field has a fixed place.
-const SEQ_KEY = viewOf('{"seq_number":');
-const TYPE_KEY = viewOf(',"event_type":"');
-const TIME_KEY = viewOf(',"timestamp":"');
-const PAYLOAD_HASH_KEY = viewOf('","payload_hash":"');
-const PREV_HASH_KEY = viewOf('","prev_hash":"');
-const EVENT_HASH_KEY = viewOf('","event_hash":"');
-const PAYLOAD_KEY = viewOf('","payload":');
-const WITHHELD_END = viewOf('"}');
+const SEQ_KEY = /* @__PURE__ */ literal('{"seq_number":');
+const TYPE_KEY = /* @__PURE__ */ literal(',"event_type":"');
+const TIME_KEY = /* @__PURE__ */ literal(',"timestamp":"');
+const PAYLOAD_HASH_KEY = /* @__PURE__ */ literal('","payload_hash":"');
+const PREV_HASH_KEY = /* @__PURE__ */ literal('","prev_hash":"');
+const EVENT_HASH_KEY = /* @__PURE__ */ literal('","event_hash":"');
+const PAYLOAD_KEY = /* @__PURE__ */ literal('","payload":');
 
 /** The bytes that an event's hash is over, with room for its fields. */
 interface Frame {
-  bytes: Uint8Array;
-  view: DataView;
+  text: ByteText;
   places: Record<'seq' | 'type' | 'time' | 'payloadHash' | 'prevHash', number>;
 }
 
 /** By the lengths of the two fields that vary in length. */
-const frames = new Map<number, Frame>();
+const frames = /* @__PURE__ */ new Map<number, Frame>();
+// Copying a short payload here is cheaper than making a view of it.
+const scratch = /* @__PURE__ */ new ByteText(/* @__PURE__ */ new Uint8Array(SHORT_PAYLOAD));
+const scratchByLength = /* @__PURE__ */ Array.from({ length: SHORT_PAYLOAD }, (_, length) =>
+  scratch.bytes.subarray(0, length),
+);
 
 /**
  * Checks as many events as are in the usual spelling and agree with each other, straight from their UTF-8:
@@ -37,70 +47,126 @@ export function readUsualEvents(
   terminator: number,
   countBefore: number,
 ): { run: EventRun; end: number } | undefined {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  let [end, count, withheld, firstPrevAt, lastHashAt] = [start, countBefore, 0, NO, NO];
-  let [head, firstTime, lastTime] = ['', '', ''];
-  for (;;) {
-    const seq = String(count + 1);
-    const seqAt = past(view, skipSpace(bytes, end), SEQ_KEY);
-    if (seqAt === NO || !spells(bytes, seqAt, seq)) break;
-    const typeAt = past(view, seqAt + seq.length, TYPE_KEY);
-    const typeEnd = typeAt === NO ? NO : endOfPlainString(bytes, typeAt);
-    const typeLength = typeEnd - 1 - typeAt;
-    const timeAt = past(view, typeEnd, TIME_KEY);
-    const payloadHashAt = past(view, timeAt, PAYLOAD_HASH_KEY, TIME);
-    const prevAt = past(view, payloadHashAt, PREV_HASH_KEY, HASH);
-    const hashAt = past(view, prevAt, EVENT_HASH_KEY, HASH);
-    const payloadAt = past(view, hashAt, PAYLOAD_KEY, HASH);
-    const close =
-      payloadAt === NO
-        ? past(view, hashAt, WITHHELD_END, HASH) - 1
-        : endOfCanonical(bytes, payloadAt);
-    if (close < 0 || bytes[close] !== CLOSE_OBJECT || typeLength > LONGEST_TYPE) break;
-    let next = close + 1;
-    while (next < bytes.length && bytes[next] !== terminator && isSpace(bytes[next] as number))
-      next++;
-    if (next < bytes.length && bytes[next] !== terminator) break;
+  const usual = new UsualEvents(bytes, terminator, countBefore);
+  let end = start;
+  for (let next; (next = usual.accept(skipSpace(bytes, end))) !== NO;) end = next;
+  return end === start ? undefined : { run: usual.run(countBefore), end };
+}
 
-    const time = bytes.toString('latin1', timeAt, timeAt + TIME);
-    if (!isTimestamp(time) || time < lastTime) break;
-    if (lastHashAt !== NO && !same(view, prevAt, view, lastHashAt, HASH)) break;
-    if (payloadAt === NO) {
-      if (!HEX.test(bytes.toString('latin1', payloadHashAt, payloadHashAt + HASH))) break;
-    } else {
-      const payload = new Uint8Array(view.buffer, view.byteOffset + payloadAt, close - payloadAt);
-      if (!spells(bytes, payloadHashAt, sha256(payload))) break;
-    }
-    const { bytes: framed, view: target, places } = frameFor(seq.length, typeLength);
-    copy(view, seqAt, target, places.seq, seq.length);
-    copy(view, typeAt, target, places.type, typeLength);
-    copy(view, timeAt, target, places.time, TIME);
-    copy(view, payloadHashAt, target, places.payloadHash, HASH);
-    copy(view, prevAt, target, places.prevHash, HASH);
-    const hash = sha256(framed);
-    if (!spells(bytes, hashAt, hash)) break;
+class UsualEvents {
+  private readonly bytes: Buffer;
+  private readonly text: ByteText;
+  private readonly terminator: number;
+  private count: number;
+  private withheld = 0;
+  private firstTimeAt = NO;
+  private firstPrevAt = NO;
+  private lastTimeAt = NO;
+  private lastHashAt = NO;
 
-    if (firstPrevAt === NO) [firstPrevAt, firstTime] = [prevAt, time];
-    if (payloadAt === NO) withheld++;
-    count++;
-    head = hash;
-    lastHashAt = hashAt;
-    lastTime = time;
-    end = next + 1;
+  constructor(bytes: Buffer, terminator: number, count: number) {
+    this.bytes = bytes;
+    this.text = new ByteText(bytes);
+    this.terminator = terminator;
+    this.count = count;
   }
-  if (count === countBefore) return undefined;
-  const from = {
-    count: countBefore,
-    head: bytes.toString('latin1', firstPrevAt, firstPrevAt + HASH),
-  };
-  return { run: { from, to: { count, head }, firstTime, lastTime, withheld }, end };
+
+  /** The place after the event that starts here, if it is the next and is good; else `NO`. */
+  accept(at: number): number {
+    const { bytes, text } = this;
+    const seqAt = text.past(at, SEQ_KEY, 0);
+    const seqEnd = text.pastNumber(seqAt, this.count + 1);
+    const typeAt = text.past(seqEnd, TYPE_KEY, 0);
+    const typeEnd = typeAt === NO ? NO : endOfPlainString(bytes, typeAt);
+    const timeAt = text.past(typeEnd, TIME_KEY, 0);
+    const payloadHashAt = text.past(timeAt, PAYLOAD_HASH_KEY, TIME);
+    const prevAt = text.past(payloadHashAt, PREV_HASH_KEY, HASH);
+    const hashAt = text.past(prevAt, EVENT_HASH_KEY, HASH);
+    const typeLength = typeEnd - 1 - typeAt;
+    if (hashAt === NO || bytes[hashAt + HASH] !== QUOTE || typeLength > LONGEST_TYPE) return NO;
+    const payloadAt = text.past(hashAt, PAYLOAD_KEY, HASH);
+    const close = payloadAt === NO ? hashAt + HASH + 1 : endOfCanonical(bytes, payloadAt);
+    const end = close === NO ? NO : this.pastClose(close);
+    if (end === NO || !this.timeFollows(timeAt)) return NO;
+    if (this.lastHashAt !== NO && text.agreeing(prevAt, this.lastHashAt, HASH) < HASH) return NO;
+    const payloadFits =
+      payloadAt === NO
+        ? text.isHex(payloadHashAt, HASH)
+        : text.spells(payloadHashAt, this.hashOf(payloadAt, close - payloadAt));
+    if (!payloadFits) return NO;
+
+    const { text: framed, places } = frameFor(seqEnd - seqAt, typeLength);
+    text.copy(seqAt, seqEnd - seqAt, framed, places.seq);
+    text.copy(typeAt, typeLength, framed, places.type);
+    text.copy(timeAt, TIME, framed, places.time);
+    text.copy(payloadHashAt, HASH, framed, places.payloadHash);
+    text.copy(prevAt, HASH, framed, places.prevHash);
+    if (!text.spells(hashAt, sha256(framed.bytes))) return NO;
+
+    if (this.firstPrevAt === NO) this.firstPrevAt = prevAt;
+    if (this.firstTimeAt === NO) this.firstTimeAt = timeAt;
+    if (payloadAt === NO) this.withheld++;
+    this.count++;
+    this.lastHashAt = hashAt;
+    this.lastTimeAt = timeAt;
+    return end;
+  }
+
+  run(countBefore: number): EventRun {
+    return {
+      from: { count: countBefore, head: this.ascii(this.firstPrevAt, HASH) },
+      to: { count: this.count, head: this.ascii(this.lastHashAt, HASH) },
+      firstTime: this.ascii(this.firstTimeAt, TIME),
+      lastTime: this.ascii(this.lastTimeAt, TIME),
+      withheld: this.withheld,
+    };
+  }
+
+  /** The place after the event's closing brace, any white space, and the terminator. */
+  private pastClose(at: number): number {
+    const { bytes, terminator } = this;
+    if (bytes[at++] !== CLOSE_OBJECT) return NO;
+    for (; at < bytes.length && bytes[at] !== terminator; at++)
+      if (!isSpace(bytes[at] as number)) return NO;
+    return at + 1;
+  }
+
+  private timeFollows(at: number): boolean {
+    const { bytes, text, lastTimeAt } = this;
+    const same = lastTimeAt === NO ? 0 : text.agreeing(at, lastTimeAt, TIME);
+    if (same === TIME) return true;
+    if (lastTimeAt !== NO && (bytes[at + same] as number) < (bytes[lastTimeAt + same] as number))
+      return false;
+    if (same < SECONDS) return isTimestamp(this.ascii(at, TIME));
+    // In the same minute as a good time, only "SS.mmmZ" is left to check.
+    const rest = at + SECONDS;
+    const digitsFit =
+      text.isDigit(rest, 5) &&
+      text.isDigit(rest + 1) &&
+      text.isDigit(rest + 3) &&
+      text.isDigit(rest + 4) &&
+      text.isDigit(rest + 5);
+    return digitsFit && bytes[rest + 2] === 0x2e && bytes[rest + 6] === 0x5a;
+  }
+
+  private hashOf(at: number, length: number): string {
+    if (length >= SHORT_PAYLOAD) return sha256(this.bytes.subarray(at, at + length));
+    this.text.copy(at, length, scratch, 0);
+    return sha256(scratchByLength[length] as Uint8Array);
+  }
+
+  private ascii(at: number, length: number): string {
+    return this.bytes.toString('latin1', at, at + length);
+  }
 }
 
 function frameFor(seqLength: number, typeLength: number): Frame {
   const key = seqLength * (LONGEST_TYPE + 1) + typeLength;
-  const known = frames.get(key);
-  if (known) return known;
-  const text = frame('event', {
+  return frames.get(key) ?? (frames.set(key, blankFrame(seqLength, typeLength)).get(key) as Frame);
+}
+
+function blankFrame(seqLength: number, typeLength: number): Frame {
+  const blank = frame('event', {
     seq_number: 'S'.repeat(seqLength),
     event_type: 'E'.repeat(typeLength),
     timestamp: 'T'.repeat(TIME),
@@ -108,56 +174,10 @@ function frameFor(seqLength: number, typeLength: number): Frame {
     prev_hash: 'V'.repeat(HASH),
   });
   const [seq = 0, type = 0, time = 0, payloadHash = 0, prevHash = 0] = Array.from('SETPV', (mark) =>
-    text.indexOf(mark),
+    blank.indexOf(mark),
   );
-  const view = viewOf(text);
-  const made = {
-    bytes: new Uint8Array(view.buffer),
-    view,
+  return {
+    text: new ByteText(new TextEncoder().encode(blank)),
     places: { seq, type, time, payloadHash, prevHash },
   };
-  frames.set(key, made);
-  return made;
-}
-
-/** The place after `expected`, if that stands `gap` bytes on from `at`. */
-function past(view: DataView, at: number, expected: DataView, gap = 0): number {
-  const length = expected.byteLength;
-  const end = at + gap + length;
-  return at !== NO && end <= view.byteLength && same(view, at + gap, expected, 0, length)
-    ? end
-    : NO;
-}
-
-function same(
-  left: DataView,
-  leftAt: number,
-  right: DataView,
-  rightAt: number,
-  length: number,
-): boolean {
-  let done = 0;
-  for (; done + 4 <= length; done += 4) {
-    if (left.getInt32(leftAt + done, true) !== right.getInt32(rightAt + done, true)) return false;
-  }
-  for (; done < length; done++)
-    if (left.getUint8(leftAt + done) !== right.getUint8(rightAt + done)) return false;
-  return true;
-}
-
-function copy(from: DataView, fromAt: number, to: DataView, toAt: number, length: number): void {
-  let done = 0;
-  for (; done + 4 <= length; done += 4)
-    to.setInt32(toAt + done, from.getInt32(fromAt + done, true), true);
-  for (; done < length; done++) to.setUint8(toAt + done, from.getUint8(fromAt + done));
-}
-
-function spells(bytes: Buffer, at: number, ascii: string): boolean {
-  for (let index = 0; index < ascii.length; index++)
-    if (bytes[at + index] !== ascii.charCodeAt(index)) return false;
-  return true;
-}
-
-function viewOf(ascii: string): DataView {
-  return new DataView(new TextEncoder().encode(ascii).buffer);
 }
