@@ -69,7 +69,7 @@ export {
 } from './merkle-proofs.ts';
 export { leafHash, merkleRoot, MerkleTree } from './merkle.ts';
 export { privateKeyFromPem, privateKeyToPem, publicKeyFromPem, publicKeyToPem } from './pem.ts';
-export { checkPermit, type CheckedPermit, type Permit } from './permit.ts';
+export { checkPermit, type CheckedPermit, type KnownRequest, type Permit } from './permit.ts';
 export { randomHex } from './random.ts';
 export {
   releaseId,

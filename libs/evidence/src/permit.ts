@@ -24,16 +24,29 @@ export interface CheckedPermit extends Pick<
 
 const PERMIT_FIELDS = ['format', 'agent', 'request', 'cortex', 'aegis', 'lineage'] as const;
 
-/** Checks that both trusted keys signed this exact request. The caller compares the expiry. */
-export function checkPermit(value: unknown, trust: Trust): CheckedPermit {
+/** A request's text and agent, with what follows from them. */
+export interface KnownRequest extends Pick<
+  CheckedPermit,
+  'release' | 'agent' | 'requestHash' | 'request'
+> {
+  text: string;
+}
+
+/**
+ * Checks that both trusted keys signed this exact request. The caller compares the expiry.
+ * @param known The request that the caller has just sent, which need not be parsed and hashed again.
+ */
+export function checkPermit(value: unknown, trust: Trust, known?: KnownRequest): CheckedPermit {
   expectFields(value, 'permit', PERMIT_FIELDS);
   expectShape(value.format === 'aegis-permit/1', 'permit.format', 'aegis-permit/1');
-  expectText(value.agent, 'permit.agent');
-  expectText(value.request, 'permit.request');
-  const request = parseRelease(value.request);
-  const release = releaseId(trust.cell, value.agent, request.idempotency_key);
-  const hash = requestHash(value.request);
-
+  const {
+    release,
+    agent,
+    requestHash: hash,
+    request,
+  } = known && known.text === value.request && known.agent === value.agent
+    ? known
+    : readRequest(value, trust);
   const { releases, permittedAt, expiresAtMs, revision, retired } = checkTwoKeys(value, trust);
   if (!releases.includes(releaseRef(release, hash))) {
     throw new EvidenceError(
@@ -43,7 +56,7 @@ export function checkPermit(value: unknown, trust: Trust): CheckedPermit {
   }
   return {
     release,
-    agent: value.agent,
+    agent,
     requestHash: hash,
     request,
     permittedAt,
@@ -51,6 +64,17 @@ export function checkPermit(value: unknown, trust: Trust): CheckedPermit {
     revision,
     retired,
   };
+}
+
+function readRequest(
+  { agent, request: text }: Record<'agent' | 'request', unknown>,
+  { cell }: Trust,
+): KnownRequest {
+  expectText(agent, 'permit.agent');
+  expectText(text, 'permit.request');
+  const request = parseRelease(text);
+  const release = releaseId(cell, agent, request.idempotency_key);
+  return { text, release, agent, requestHash: requestHash(text), request };
 }
 
 function parseRelease(text: string): JsonObject & { idempotency_key: string } {

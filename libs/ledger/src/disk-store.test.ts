@@ -1,3 +1,4 @@
+import { Series } from '@aegis/protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { tempDir } from '../testing/index.ts';
@@ -74,4 +75,34 @@ test('keys and documents come back exactly, whatever they are called', async () 
   for (const key of keys)
     for (const part of [disk.table, disk.archive]) expect(JSON.stringify(part.get(key))).toBe(text);
   await disk.store.close();
+});
+
+test('a series keeps its rows, and changes to old ones, across snapshots', async () => {
+  let disk = openStore(tempDir());
+  const model: number[] = [];
+  for (const count of [5, 70, 1]) {
+    const series = new Series<number>(disk.store, 'series');
+    for (let turn = 0; turn < count; turn++) {
+      expect(series.push(model.length)).toBe(model.push(model.length) - 1);
+      series.set(turn >> 1, (model[turn >> 1] = -model.length));
+    }
+    await disk.store.snapshot();
+    series.push(NaN);
+    disk = await reopen(disk);
+  }
+  const series = new Series<number>(disk.store, 'series');
+  expect(Array.from({ length: series.length + 1 }, (_, index) => series.at(index))).toEqual([
+    ...model,
+    undefined,
+  ]);
+  await disk.store.close();
+});
+
+test('an archive finds a row that it lacked when first asked', async () => {
+  const { store, archive } = openStore(tempDir());
+  expect(archive.get('late')).toBeUndefined();
+  archive.set('late', 1);
+  await store.snapshot();
+  expect(archive.get('late')).toBe(1);
+  await store.close();
 });

@@ -14,3 +14,4 @@ export { Keyring } from './keyring.ts';
 export { StopJournal } from './stop-journal.ts';
 export { SHELVED, type Shelf } from './files/shelf.ts';
 export { RecoveryDesk } from './recovery-desk.ts';
+export { lastSequenceOf } from './last-sequence.ts';

@@ -7,6 +7,11 @@ export const API_PREFIX = 'ledger.api.';
 
 const API_TIMEOUT_MS = 2000;
 
+// From the server's errors.json.
+export const NO_MESSAGE_FOUND = 10_037;
+export const STREAM_NOT_FOUND = 10_059;
+export const WRONG_LAST_SEQUENCE = 10_071;
+
 export class JetStreamError extends Error {
   override readonly name = 'JetStreamError';
 

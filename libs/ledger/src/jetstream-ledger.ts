@@ -4,19 +4,17 @@ import {
   API_PREFIX,
   callApi,
   JetStreamError,
+  NO_MESSAGE_FOUND,
   parseApiReply,
   STREAM,
+  STREAM_NOT_FOUND,
   SUBJECT_PREFIX,
+  WRONG_LAST_SEQUENCE,
 } from './jetstream-api.ts';
 import { followStream } from './jetstream-follower.ts';
 import type { Ledger, LedgerSink } from './ledger.ts';
 
 const APPEND_TIMEOUT_MS = 2000;
-
-// From the server's errors.json.
-const NO_MESSAGE_FOUND = 10_037;
-const STREAM_NOT_FOUND = 10_059;
-const WRONG_LAST_SEQUENCE = 10_071;
 
 /** One service's view of the stream, through the few subjects that its account imports. */
 export class JetStreamLedger implements Ledger {

@@ -51,6 +51,7 @@ export class Runtime {
     this.replica = new Replica(trust, store, {
       follows: this.follows === 'all' ? WRITERS : this.follows,
       indexed: service.indexed,
+      bystander: service.bystander,
       onSkipped: (sequence, why) => {
         metrics.skipped.inc();
         log.warn({ sequence }, `skipped: ${why}`);

@@ -1,5 +1,5 @@
 import type { SigningKey, Trust } from '@aegis/evidence';
-import type { Head } from '@aegis/protocol';
+import type { Head, Indexing } from '@aegis/protocol';
 import type { Logger } from 'pino';
 import type { Clock } from './clock.ts';
 import type { SnapshotStore } from './disk-store.ts';
@@ -12,7 +12,9 @@ export interface ServiceDefinition {
   /** Writers to read besides this one and those that the fold needs; `all` takes strays too. */
   follows: readonly string[] | 'all';
   /** Whether it keeps the on-disk index of past releases and revisions. */
-  indexed: boolean;
+  indexed: Indexing;
+  /** See `ReplicaOptions`. */
+  bystander?: boolean;
   /** Whether it keeps the ledger's head outside NATS and the index, to notice a loss of all three. */
   anchored?: boolean;
   /** Writers whose blocks seldom give it anything to do, and are read with the next one that does. */

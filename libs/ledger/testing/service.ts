@@ -24,12 +24,12 @@ export class TestService<Logic extends Decider = Decider> {
 
   constructor(
     readonly cell: TestLedger,
-    { name, follows = [], indexed = false, ...parts }: ServiceSetup,
+    { name, follows = [], indexed = false, bystander, ...parts }: ServiceSetup,
     create: (runtime: Runtime) => Logic,
   ) {
     this.clock = cell.clock.share();
     this.runtime = new Runtime(
-      { name, follows, indexed },
+      { name, follows, indexed, bystander },
       { ...runtimeParts(cell, name), ledger: this.ledgerFor(name), clock: this.clock, ...parts },
     );
     this.decider = create(this.runtime);

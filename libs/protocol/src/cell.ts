@@ -15,6 +15,9 @@ import { Roster, serviceKeysIn } from './roster.ts';
 import { State } from './state.ts';
 import type { Store, Table } from './store.ts';
 
+/** Whether a reader keeps the past. With `revisions`, a release that made none leaves only its id. */
+export type Indexing = boolean | 'revisions';
+
 export interface PastIndex {
   releases: ReleaseIndex;
   revisions: RevisionIndex;
@@ -34,14 +37,17 @@ export class Cell {
   constructor(
     readonly id: string,
     store: Store,
-    { indexed }: { indexed: boolean },
+    { indexed }: { indexed: Indexing },
   ) {
-    this.state = new State(store, indexed);
+    this.state = new State(store, indexed !== false);
     this.controls = new Controls(store);
     this.roster = new Roster(id, store);
     this.open = store.table('open');
     if (indexed)
-      this.index = { releases: new ReleaseIndex(store), revisions: new RevisionIndex(store) };
+      this.index = {
+        releases: new ReleaseIndex(store, indexed === true),
+        revisions: new RevisionIndex(store),
+      };
     this.on = {
       ...foldRequests(this),
       ...foldJudgements(this),

@@ -10,6 +10,8 @@ import {
 } from './release.ts';
 import { Series, type Archive, type Store } from './store.ts';
 
+const NOT_KEPT = -1;
+
 /** What is kept of a release that has ended. The rest is read from the ledger at these positions. */
 export interface PastRelease extends Holding {
   hash: string;
@@ -29,7 +31,10 @@ export class ReleaseIndex {
   private readonly places: Archive<number>;
   private readonly rows: Series<PastRelease>;
 
-  constructor(store: Store) {
+  constructor(
+    store: Store,
+    private readonly keepsAll: boolean,
+  ) {
     this.places = store.archive('release-places');
     this.rows = new Series(store, 'releases');
   }
@@ -40,10 +45,14 @@ export class ReleaseIndex {
 
   get(id: string): PastRelease | undefined {
     const place = this.places.get(id);
-    return place === undefined ? undefined : this.rows.at(place);
+    return place === undefined || place === NOT_KEPT ? undefined : this.rows.at(place);
   }
 
   add(release: Release, ending: Ending): void {
+    if (!this.keepsAll && ending.revision === undefined) {
+      this.places.set(release.id, NOT_KEPT);
+      return;
+    }
     const { agent, key, resource, tether } = holdingOf(release);
     const place = this.rows.push({
       agent,

@@ -1,5 +1,5 @@
-import { EvidenceError, openBlock, type Block, type Trust } from '@aegis/evidence';
-import { Cell } from './cell.ts';
+import { EvidenceError, openBlock, type Block, type EventText, type Trust } from '@aegis/evidence';
+import { Cell, type Indexing } from './cell.ts';
 import { Chains } from './chains.ts';
 import { decodePayload, type EventHandlers, type EventType, type Recorded } from './events.ts';
 import { LedgerDamage } from './ledger-damage.ts';
@@ -15,10 +15,15 @@ export interface LedgerMessage {
 
 export interface ReplicaOptions {
   follows: readonly string[];
-  indexed: boolean;
+  indexed: Indexing;
+  /** Passes over releases that change neither state nor controls. The reader then never knows of them. */
+  bystander?: boolean | undefined;
   /** Told of each message or event that counts for nothing. */
   onSkipped(sequence: number, why: string): void;
 }
+
+/** A request that changes state or controls names one of these, unless it spells it with an escape. */
+const MAY_CHANGE_THE_CELL = /changes|operation|tether|\\u/;
 
 type Handler = (payload: unknown, recorded: Recorded) => void;
 
@@ -74,7 +79,7 @@ export class Replica {
 
     block.events.forEach((event, index) => {
       const handlers = this.handlers.get(event.type);
-      if (!handlers) return;
+      if (!handlers || (this.options.bystander && this.isRoutine(event))) return;
       const payload = decodePayload(writer, event as typeof event & { type: EventType });
       if (!payload) {
         this.options.onSkipped(
@@ -102,6 +107,12 @@ export class Replica {
       if (error instanceof EvidenceError) return error.message;
       throw error;
     }
+  }
+
+  private isRoutine({ type, payload }: EventText): boolean {
+    return type === 'requests.received'
+      ? !MAY_CHANGE_THE_CELL.test(payload)
+      : type.startsWith('release.') && this.cell.open.size === 0;
   }
 
   private isGenesis(block: Block | string): boolean {

@@ -1,4 +1,4 @@
-import { MemoryStore, Replica, WRITERS, type Cell } from '../src/index.ts';
+import { MemoryStore, Replica, WRITERS, type Cell, type ReplicaOptions } from '../src/index.ts';
 import type { TestLedger } from './ledger.ts';
 
 /** A real replica that catches up with a test's ledger whenever it is looked at. */
@@ -14,12 +14,16 @@ export class TestReader {
     {
       follows = 'all',
       indexed = true,
-    }: { follows?: readonly string[] | 'all'; indexed?: boolean } = {},
+      bystander,
+    }: { follows?: readonly string[] | 'all' } & Partial<
+      Pick<ReplicaOptions, 'indexed' | 'bystander'>
+    > = {},
   ) {
     this.follows = follows;
     this.replica = new Replica(ledger.trust, new MemoryStore(), {
       follows: follows === 'all' ? WRITERS : follows,
       indexed,
+      bystander,
       onSkipped: (_, why) => this.skipped.push(why),
     });
   }

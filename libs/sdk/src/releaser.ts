@@ -10,6 +10,7 @@ import {
   unseal,
   type Json,
   type JsonObject,
+  type KnownRequest,
   type SealingKey,
   type Trust,
 } from '@aegis/evidence';
@@ -126,13 +127,15 @@ export class Releaser {
   accept<Answer extends ReleaseAnswer>(
     id: string,
     answer: Answer,
-    asked?: { request: ReleaseRequest; hash: string },
+    asked?: KnownRequest,
   ): Answer & ReleaseResult {
     const result: Answer & ReleaseResult = answer;
     if (answer.outcome !== 'permitted') return result;
-    const permit = openPermit(answer.permit, this.trust);
+    const permit = openPermit(answer.permit, this.trust, asked);
     const isOurs =
-      !asked || permit.requestHash === asked.hash || !differingField(permit.request, asked.request);
+      !asked ||
+      permit.requestHash === asked.requestHash ||
+      !differingField(permit.request, asked.request as ReleaseRequest);
     if (permit.release !== id || !isOurs)
       throw new PermitError('the cell answered with a permit for another request');
     result.revision = permit.revision;
@@ -176,13 +179,20 @@ export class Releaser {
     };
     const text = requestText(request);
     const hash = requestHash(text);
-    const id = releaseId(this.identity.cell, this.identity.agent, key);
+    const { cell, agent } = this.identity;
+    const id = releaseId(cell, agent, key);
     let answer = await this.outbox.send('release', text);
     if (!isSettled(answer, waitMs) && waitMs !== 0)
       answer = summaryOf(await this.follow(id, options, startMs));
     // A resend of this very call is no replay to its caller, who has not seen the first answer.
     answer.replayed = answer.request_hash === hash ? undefined : true;
-    return this.accept(id, answer, { request, hash });
+    return this.accept(id, answer, {
+      text,
+      release: id,
+      agent,
+      requestHash: hash,
+      request: request as JsonObject,
+    });
   }
 }
 

@@ -1,4 +1,10 @@
-import { checkPermit, EvidenceError, type CheckedPermit, type Trust } from '@aegis/evidence';
+import {
+  checkPermit,
+  EvidenceError,
+  type CheckedPermit,
+  type KnownRequest,
+  type Trust,
+} from '@aegis/evidence';
 import type { ReleaseRequest } from '@aegis/protocol';
 import { PermitError } from './errors.ts';
 
@@ -40,10 +46,10 @@ export function verifyPermit(permit: unknown, trust: Trust, use: ExpectedUse): V
 }
 
 /** Checks only that the permit is genuine. */
-export function openPermit(permit: unknown, trust: Trust): VerifiedPermit {
+export function openPermit(permit: unknown, trust: Trust, known?: KnownRequest): VerifiedPermit {
   try {
     // Both signers have checked the request's shape.
-    return checkPermit(permit, trust) as unknown as VerifiedPermit;
+    return checkPermit(permit, trust, known) as unknown as VerifiedPermit;
   } catch (error) {
     if (!(error instanceof EvidenceError)) throw error;
     throw new PermitError(`the permit fails the ${error.check} check: ${error.message}`, {

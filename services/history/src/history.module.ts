@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { Bus, Runtime, SettingsFile } from '@aegis/ledger';
+import { Bus, lastSequenceOf, Runtime, SettingsFile } from '@aegis/ledger';
 import { DECIDER, LedgerModule, provideDecider } from '@aegis/ledger/nest';
 import {
   LENS_SERVICES,
@@ -13,7 +13,6 @@ import { Inject, Module, type OnApplicationShutdown, type OnModuleInit } from '@
 import * as z from 'zod';
 import { ClickHouse, type Place } from './clickhouse.ts';
 import { Feeder } from './feeder.ts';
-import { lastSequenceOf } from './last-sequence.ts';
 import { Loader, RowsLost } from './loader.ts';
 import { pacedLedger } from './paced-ledger.ts';
 import { Projector } from './projector.ts';
@@ -41,7 +40,7 @@ const settingsSchema = z.object({
       indexed: false,
     }),
   ],
-  providers: [provideDecider(({ cell, parts }) => new Projector(cell, parts.store, parts.clock))],
+  providers: [provideDecider(({ cell, parts }) => new Projector(cell, parts.store))],
 })
 export class HistoryModule implements OnModuleInit, OnApplicationShutdown {
   private readonly loader: Loader;
@@ -112,7 +111,7 @@ export class HistoryModule implements OnModuleInit, OnApplicationShutdown {
     const hasRead = (): boolean =>
       this.runtime.sequence >= sequence &&
       WRITERS.every((writer) => this.runtime.chains.head(writer)[0] >= (heights[writer] ?? 0));
-    await this.projector.progress.until('read', hasRead, READ_WAIT_MS);
+    await this.runtime.until(hasRead, READ_WAIT_MS);
     if (!hasRead()) throw unavailable('history has not read that far yet');
   }
 

@@ -9,6 +9,7 @@ export interface Pace {
 export function pacedLedger(ledger: Ledger, pace: Pace): Ledger {
   return {
     append: ledger.append.bind(ledger),
+    offer: ledger.offer.bind(ledger),
     read: ledger.read.bind(ledger),
     follow: async (writers, sink, signal) => {
       while (!signal.aborted) {

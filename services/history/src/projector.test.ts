@@ -124,7 +124,7 @@ test('a repeat of an ended release gives no row, and a release that ends is no l
   const history = new TestService(
     cell,
     { name: 'history' },
-    ({ cell, parts }) => new Projector(cell, parts.store, parts.clock),
+    ({ cell, parts }) => new Projector(cell, parts.store),
   );
   const loader = new Loader(place, 'cell', history.decider.backlog);
   const first = cell.grant(cell.ask({ idempotency_key: 'once' }));

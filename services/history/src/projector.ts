@@ -1,5 +1,5 @@
 import type { Block } from '@aegis/evidence';
-import { Waiters, type Clock, type Decider } from '@aegis/ledger';
+import { type Decider } from '@aegis/ledger';
 import type { Change } from '@aegis/policy';
 import {
   parseRequest,
@@ -22,8 +22,6 @@ const PLACES = 4096;
 
 /** Turns what the fold hears into rows. It has no say, and writes nothing to the ledger. */
 export class Projector implements Decider {
-  /** Told after every message. */
-  readonly progress: Waiters<'read'>;
   readonly backlog: Backlog;
   /** Of the message being read. */
   private readonly rows = new Map<TableName, unknown[][]>();
@@ -33,9 +31,7 @@ export class Projector implements Decider {
   constructor(
     private readonly cell: Cell,
     store: Store,
-    clock: Clock,
   ) {
-    this.progress = new Waiters(clock);
     this.backlog = new Backlog(store);
     this.revision = cell.state.versions.revision;
     cell.observe({
@@ -91,7 +87,6 @@ export class Projector implements Decider {
         if (rows.length > 0) this.backlog.add(table, sequence, at, rows);
       this.rows.clear();
     }
-    this.progress.notify('read');
   }
 
   decide(): Draft[] {

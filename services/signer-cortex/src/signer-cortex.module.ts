@@ -9,7 +9,7 @@ import { CortexSigner } from './cortex-signer.ts';
       name: 'signer-cortex',
       follows: [...LENS_SERVICES, 'quorum'],
       unhurried: LENS_SERVICES,
-      indexed: true,
+      indexed: 'revisions',
     }),
   ],
   providers: [provideDecider((runtime) => new CortexSigner(runtime))],

@@ -12,6 +12,7 @@ import { Watchdog } from './watchdog.ts';
       follows: ['custody'],
       unhurried: ['signer-cortex'],
       indexed: false,
+      bystander: true,
     }),
   ],
   providers: [
