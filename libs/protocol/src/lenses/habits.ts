@@ -1,4 +1,5 @@
-import type { Archive, Release, Store, Table } from '@aegis/protocol';
+import type { Release } from '../release.ts';
+import type { Archive, Store, Table } from '../store.ts';
 
 export const BURST_WINDOW_MS = 10_000;
 

@@ -1,4 +1,5 @@
-import type { BudgetCharge, Store, Table } from '@aegis/protocol';
+import type { BudgetCharge } from '../events.ts';
+import type { Store, Table } from '../store.ts';
 
 /** A window slides in this many steps, which bounds a budget's memory whatever its rate. */
 const STEPS_PER_WINDOW = 60;
