@@ -7,3 +7,4 @@ export { sequencesOf, type Bound } from './range.ts';
 export type { ReadLedger } from './verified.ts';
 export { makeDossier } from './write-dossier.ts';
 export { exportLines, type ExportOptions, type WrittenExport } from './write-export.ts';
+export { compileProcedures } from './procedures/file.ts';

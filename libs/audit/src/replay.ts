@@ -1,5 +1,5 @@
 import { expectShape, type Block, type Trust } from '@aegis/evidence';
-import { Replica, SERVICES, type Cell, type LedgerMessage } from '@aegis/protocol';
+import { Replica, WRITERS, type Cell, type LedgerMessage } from '@aegis/protocol';
 import type { CheckedExport, Held, JsonLines, Reading } from '@aegis/verifier/export';
 import { openExport } from './open-export.ts';
 import { ScratchStore } from './scratch-store.ts';
@@ -16,7 +16,7 @@ export class Replay {
     readonly store: ScratchStore,
   ) {
     this.replica = new Replica(trust, store, {
-      follows: SERVICES,
+      follows: WRITERS,
       indexed: true,
       onSkipped: (sequence, why) => this.onSkipped?.(sequence, why),
     });

@@ -8,6 +8,8 @@ import { hashRow, type StateRow } from '@aegis/verifier/export';
 
 /** Up to twice as many wait in memory. Fewer would rewrite the same pages of the index more often. */
 const ROWS_PER_WRITE = 20_000;
+/** An archive's newest rows are often set again, so they wait in a table before they are hashed and stored. */
+const RECENT_ROWS = 256;
 
 /**
  * One replay's state: tables in memory, and archives in a temporary file. The state can be named by a
@@ -36,14 +38,17 @@ export class ScratchStore implements Store {
   }
 
   archive<Row>(name: string): Archive<Row> {
-    const rows = this.notes<Row>(name);
+    const settled = this.notes<Row>(name);
+    // In a list, so that `tableRows` leaves the order of a row's fields alone.
+    const recent = this.table<[Row]>(`recent ${name}`);
     return {
-      get: (key) => rows.get(key),
+      get: (key) => recent.get(key)?.[0] ?? settled.get(key),
       set: (key, value) => {
-        const row = { kind: 'archive', name, key, row: JSON.stringify(value) } as const;
-        this.archivesHash = hashRow(this.archivesHash, row);
-        this.onArchived?.(row);
-        rows.set(key, value);
+        recent.set(key, [value]);
+        if (recent.size <= RECENT_ROWS) return;
+        const [oldest, [row]] = recent.entries().next().value as [string, [Row]];
+        recent.delete(oldest);
+        this.settle({ kind: 'archive', name, key: oldest, row: JSON.stringify(row) }, row);
       },
     };
   }
@@ -62,8 +67,10 @@ export class ScratchStore implements Store {
   }
 
   /** Takes a row of another replay's state. All must come before anything is built on this store. */
-  load({ kind, name, key, row }: StateRow): void {
-    this[kind](name).set(key, JSON.parse(row));
+  load(row: StateRow): void {
+    const value: unknown = JSON.parse(row.row);
+    if (row.kind === 'archive') this.settle(row, value);
+    else this.table(row.name).set(row.key, value);
   }
 
   *tableRows(): Generator<StateRow> {
@@ -92,10 +99,17 @@ export class ScratchStore implements Store {
   async close(): Promise<void> {
     await this.writing.finally(() => this.disk.close());
   }
+
+  private settle(row: StateRow, value: unknown): void {
+    this.archivesHash = hashRow(this.archivesHash, row);
+    this.onArchived?.(row);
+    this.notes(row.name).set(row.key, value);
+  }
 }
 
 /** A row that was carried as JSON lost its undefined fields, and gets them back in another order. */
 function withSortedFields(row: unknown): unknown {
-  if (!isObject(row)) return row;
+  if (!isObject(row) || Object.keys(row).every((name, at, names) => (names[at - 1] ?? '') <= name))
+    return row;
   return Object.fromEntries(Object.entries(row).sort(([one], [other]) => (one < other ? -1 : 1)));
 }

@@ -17,3 +17,6 @@ export type {
   Tier,
 } from './types.ts';
 export { BUILT_IN_GROUPS } from './patterns.ts';
+export { condition, type Condition } from './condition.ts';
+export { list, mapping, message } from './file/fields.ts';
+export { readYamlFile } from './file/read.ts';

@@ -73,30 +73,31 @@ export class LeaseBook {
     });
   }
 
-  private permitted(release: Release, { expiresMs = 0, revision, timeMs }: Ending): void {
+  private permitted(release: Release, { expiresMs = 0, after, timeMs }: Ending): void {
     const { operation, credential } = release.request;
     if (operation?.type === 'rollback')
       this.doomWhere(`it was rolled back to revision ${operation.revision}`, (id, claim) =>
         isUndoneBy(operation, id, claim),
       );
     if (credential === undefined) return;
-    const { configuration, versions } = this.cell.state;
+    const { configuration } = this.cell.state;
     const { tiers } = ruleOn(this.cell, release);
     const { agent, key, resource, tether } = holdingOf(release);
+    // In alphabetical order, which spares sorting each when the state is hashed.
     const claim: Claim = {
+      after,
       agent,
-      key,
-      resource,
-      tether,
-      after: revision === undefined ? versions.revision : revision - 1,
-      permittedMs: timeMs,
       credential,
-      ttlMs: configuration.credentials.get(credential)?.ttl_ms ?? 0,
-      renewMs: tiers.length > 0 ? Math.min(...tiers.map(({ renewMs }) => renewMs)) : 0,
+      doom: undefined,
       expiresMs,
       grantedMs: undefined,
+      key,
+      permittedMs: timeMs,
+      renewMs: tiers.length > 0 ? Math.min(...tiers.map(({ renewMs }) => renewMs)) : 0,
       renewing: false,
-      doom: undefined,
+      resource,
+      tether,
+      ttlMs: configuration.credentials.get(credential)?.ttl_ms ?? 0,
     };
     this.claims.set(release.id, claim);
     this.index(release.id, claim);

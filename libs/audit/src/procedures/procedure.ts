@@ -27,7 +27,7 @@ export const FACT_TYPES = {
 };
 
 /** Times are in milliseconds. */
-export type Facts = JsonObject & { id: string };
+export type Facts = JsonObject & Record<'id' | 'agent' | 'action' | 'resource', string>;
 
 export interface Procedure {
   name: string;

@@ -2,22 +2,14 @@ import { audit, auditLedger, reportPage, type AuditOptions } from '@aegis/audit'
 import { cellPaths } from '@aegis/cell';
 import {
   EvidenceError,
-  parseStrictJson,
   privateKeyFromPem,
-  publicKeyFromPem,
   sha256,
-  type CheckedBundle,
   type SigningKey,
   type Trust,
 } from '@aegis/evidence';
-import { DraftFile, MAX_ITEM_BYTES, readFormat, Source, verifyBundle } from '@aegis/verifier';
-import {
-  EXPORT_FORMAT,
-  openReport,
-  readValues,
-  signReport,
-  type AuditReport,
-} from '@aegis/verifier/export';
+import { DraftFile, readFormat, Source } from '@aegis/verifier';
+import { EXPORT_FORMAT, readValues, signReport, type AuditReport } from '@aegis/verifier/export';
+import { readBundle, readPrevious, readProcedures } from '../audit-inputs.ts';
 import { explained, withLedger } from '../auditing.ts';
 import type { Context } from '../context.ts';
 import { CliError, EXIT } from '../errors.ts';
@@ -51,7 +43,10 @@ export async function auditCommand(
       hint: "Give the cell's trust.json, obtained apart from the export.",
     });
   }
-  const local = { previous: await readPrevious(flags, key) };
+  const local = {
+    previous: await readPrevious(flags, key),
+    procedures: await readProcedures(flags.procedures),
+  };
   const prepare = async (): Promise<[Trust, AuditOptions]> => {
     const demands = await readDemands({
       ...flags,
@@ -152,36 +147,4 @@ function save(
     file.commit();
   }
   return { ...paths, sha256: provenance.sha256 };
-}
-
-async function readPrevious(
-  { previous, previousKey }: Flags,
-  own: SigningKey | undefined,
-): Promise<AuditReport | undefined> {
-  if (previous === undefined) return undefined;
-  const publicKey =
-    previousKey === undefined ? own?.publicKey : await readParsed(previousKey, publicKeyFromPem);
-  if (publicKey === undefined)
-    throw new CliError('usage', 'say who signed the earlier report, with --key or --previous-key');
-  return readParsed(
-    previous,
-    (text) => openReport(parseStrictJson(text), publicKey),
-    MAX_ITEM_BYTES,
-  );
-}
-
-async function readBundle(path: string, trust: Trust): Promise<CheckedBundle> {
-  const source = Source.open(path);
-  try {
-    return await verifyBundle(source, { trust });
-  } catch (error) {
-    if (!(error instanceof EvidenceError)) throw error;
-    throw new CliError(
-      'invalid_answer',
-      `${path} is not a valid bundle of this cell: ${error.message}`,
-      { hint: `See: aegis verify ${path} --trust FILE` },
-    );
-  } finally {
-    source.close();
-  }
 }

@@ -1,5 +1,7 @@
 import { Environment } from '@marcbachmann/cel-js';
-import { VARIABLE_TYPES } from './scope.ts';
+
+/** Each variable's CEL type. */
+export type Variables = Readonly<Record<string, string>>;
 
 const ARITHMETIC: Record<string, (left: number, right: number) => number> = {
   '+': (left, right) => left + right,
@@ -8,19 +10,21 @@ const ARITHMETIC: Record<string, (left: number, right: number) => number> = {
   '/': (left, right) => left / right,
 };
 
-let shared: Environment | undefined;
+const shared = new WeakMap<Variables, Environment>();
 
-export function environment(): Environment {
-  return (shared ??= createEnvironment());
+export function environment(variables: Variables): Environment {
+  const found = shared.get(variables) ?? createEnvironment(variables);
+  shared.set(variables, found);
+  return found;
 }
 
-function createEnvironment(): Environment {
+function createEnvironment(variables: Variables): Environment {
   // The node limit keeps recursion far from the stack's end, which differs between processes.
   const created = new Environment({
     homogeneousAggregateLiterals: false,
     limits: { maxAstNodes: 1500, maxDepth: 50 },
   });
-  for (const [name, type] of Object.entries(VARIABLE_TYPES)) created.registerVariable(name, type);
+  for (const [name, type] of Object.entries(variables)) created.registerVariable(name, type);
 
   // JSON has one kind of number: a price is an int at 20 and a double at 19.99. So the two mix.
   for (const [operator, apply] of Object.entries(ARITHMETIC)) {

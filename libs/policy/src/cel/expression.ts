@@ -2,7 +2,7 @@ import type { ASTNode, ParseError, ParseResult } from '@marcbachmann/cel-js';
 import { ExpressionError, ValueError } from '../error.ts';
 import { unknownWord } from '../text.ts';
 import { withBudget } from './cost.ts';
-import { environment } from './environment.ts';
+import { environment, type Variables } from './environment.ts';
 import { instrument } from './instrument.ts';
 import { VARIABLE_TYPES, type Scope } from './scope.ts';
 
@@ -10,7 +10,7 @@ export interface Expression<T> {
   /** The top-level params that it names. */
   params: readonly string[];
   /** Throws an `ExpressionError` rather than give anything but a `T`. */
-  evaluate(scope: Scope): T;
+  evaluate(scope: Pick<Scope, 'budget'>): T;
 }
 
 /** What an expression is for: the CEL types it may have, and how to read its value. */
@@ -20,8 +20,12 @@ export interface Purpose<T> {
   read(value: unknown): T | undefined;
 }
 
-export function compileExpression<T>(source: string, purpose: Purpose<T>): Expression<T> {
-  const program = parseAndCheck(source, purpose);
+export function compileExpression<T>(
+  source: string,
+  purpose: Purpose<T>,
+  variables: Variables = VARIABLE_TYPES,
+): Expression<T> {
+  const program = parseAndCheck(source, purpose, variables);
   const nodes = nodesOf(program.ast);
   nodes.forEach(instrument);
   return {
@@ -34,15 +38,19 @@ export function compileExpression<T>(source: string, purpose: Purpose<T>): Expre
   };
 }
 
-function parseAndCheck(source: string, { wanted, types }: Purpose<unknown>): ParseResult {
+function parseAndCheck(
+  source: string,
+  { wanted, types }: Purpose<unknown>,
+  variables: Variables,
+): ParseResult {
   let program: ParseResult;
   try {
-    program = environment().parse(source);
+    program = environment(variables).parse(source);
   } catch (error) {
-    throw explain(source, error as Error);
+    throw explain(source, variables, error as Error);
   }
   const { type = 'dyn', error } = program.check();
-  if (error) throw explain(source, error);
+  if (error) throw explain(source, variables, error);
   if (type !== 'dyn' && !types.includes(type)) {
     throw new ValueError(`the expression must give ${wanted}, but its type is ${type}`);
   }
@@ -51,18 +59,19 @@ function parseAndCheck(source: string, { wanted, types }: Purpose<unknown>): Par
 
 function explain(
   source: string,
+  variables: Variables,
   error: Error & Partial<Pick<ParseError, 'code' | 'range'>>,
 ): ValueError {
   const { start = 0, end } = error.range ?? {};
   if (error.code === 'unknown_variable') {
     const name = source.slice(start, end);
-    return new ValueError(unknownWord('variable', name, Object.keys(VARIABLE_TYPES)), start);
+    return new ValueError(unknownWord('variable', name, Object.keys(variables)), start);
   }
   const hint = /[‘’“”„]/.test(source.charAt(start)) ? `; use straight quotes (' or ")` : '';
   return new ValueError(`invalid CEL: ${summaryOf(error)}${hint}`, start);
 }
 
-function run(program: ParseResult, scope: Scope): unknown {
+function run(program: ParseResult, scope: Pick<Scope, 'budget'>): unknown {
   try {
     return withBudget(scope.budget, () => program(scope));
   } catch (error) {

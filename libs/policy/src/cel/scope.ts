@@ -91,7 +91,7 @@ export class Scope implements Record<keyof typeof VARIABLE_TYPES, unknown> {
  * Objects become Maps, because cel-js tells types apart by `.constructor`, which a JSON key can
  * shadow. Keys are sorted so that equal documents are walked in the same order.
  */
-function toCel(value: Json): unknown {
+export function toCel(value: Json): unknown {
   if (typeof value === 'number') return Number.isSafeInteger(value) ? BigInt(value) : value;
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(toCel);

@@ -101,14 +101,14 @@ export function timeOfDay(): z.ZodType<number> {
 }
 
 /** YAML reads `sum: 1` and `when: true` as a number and a bool. */
-function scalarText(): z.ZodType<string> {
+export function scalarText(): z.ZodType<string> {
   return z.preprocess(
     (value) => (typeof value === 'number' || typeof value === 'boolean' ? String(value) : value),
     z.string(),
   );
 }
 
-function compiled<T>(text: z.ZodType<string>, compile: (text: string) => T): z.ZodType<T> {
+export function compiled<T>(text: z.ZodType<string>, compile: (text: string) => T): z.ZodType<T> {
   return text.transform((value, context) => {
     try {
       return compile(value);

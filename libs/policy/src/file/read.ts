@@ -15,12 +15,23 @@ const TYPE_NAMES: Record<string, string> = {
 
 /** Reads and checks a policy file, or throws a `PolicyError` with the mistakes that it found. */
 export function readPolicyFile(text: string, registered?: readonly string[]): PolicyFile {
+  return readYamlFile(text, (data, report) => {
+    checkOutline(data, report);
+    return policySchema(tierNamesIn(data), registered);
+  });
+}
+
+/** As `readPolicyFile`, for any file. `schemaFor` may report mistakes of its own. */
+export function readYamlFile<T>(
+  text: string,
+  schemaFor: (data: unknown, report: (path: Path, message: string) => void) => z.ZodType<T>,
+): T {
   const source = new Source(text);
   const data = toPlainData(source) ?? {};
-  checkOutline(data, (path, message) =>
+  const schema = schemaFor(data, (path, message) =>
     source.report(source.keyPosition(path), labelled(path, message)),
   );
-  const parsed = policySchema(tierNamesIn(data), registered).safeParse(data, {
+  const parsed = schema.safeParse(data, {
     error: describeWrongType,
   });
   if (!parsed.success) {
