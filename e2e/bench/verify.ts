@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -8,10 +8,6 @@ import type { Suite } from './suite.ts';
 
 const fromRoot = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
-// The `dfah-bench` package on PyPI leaves the verifier out, so it comes from the repository.
-const PEER_REPOSITORY = 'https://github.com/ibm-client-engineering/output-drift-financial-llms';
-const PEER_SOURCE = fromRoot('.cache/dfah-bench');
-const PEER_PACKAGES = fromRoot('.cache/dfah-bench-packages');
 const START_MS = Date.UTC(2027, 0, 1);
 
 // Imported from its own folder, since the package around it would charge pandas and more to the peer's time.
@@ -44,7 +40,7 @@ interface Timing {
 
 /** The same events in our format and in DFAH-Bench's, each under its own verifier. Its bundles hold no payloads. */
 export const verify: Suite = ({ dir, events, rounds, progress }) => {
-  const env = installPeer();
+  const env = peerEnvironment();
   const at = (name: string): string => join(dir, name);
   progress(`making ${events} events in each format`);
   writeBundles(dir, events);
@@ -88,28 +84,13 @@ export const verify: Suite = ({ dir, events, rounds, progress }) => {
   });
 };
 
-function installPeer(): NodeJS.ProcessEnv {
-  const source = process.env.DFAH_BENCH_SOURCE ?? PEER_REPOSITORY;
-  if (
-    !existsSync(PEER_SOURCE) &&
-    spawnSync('git', ['clone', '--quiet', source, PEER_SOURCE]).status !== 0
-  ) {
-    throw new Error(
-      `cannot clone ${source}: set DFAH_BENCH_SOURCE to a copy of DFAH-Bench's repository`,
-    );
+/** The `dfah-bench` package on PyPI leaves the verifier out, so the caller supplies it. */
+function peerEnvironment(): NodeJS.ProcessEnv {
+  const folder = join(process.env.DFAH_BENCH_DIR ?? '', 'bench');
+  if (!existsSync(join(folder, 'provenance'))) {
+    throw new Error('set DFAH_BENCH_DIR to a copy of DFAH-Bench that `python3` can run');
   }
-  if (!existsSync(PEER_PACKAGES)) {
-    execFileSync('python3', [
-      '-m',
-      'pip',
-      'install',
-      '--quiet',
-      '--target',
-      PEER_PACKAGES,
-      'cryptography',
-    ]);
-  }
-  return { ...process.env, PYTHONPATH: `${PEER_PACKAGES}:${join(PEER_SOURCE, 'bench')}` };
+  return { ...process.env, PYTHONPATH: folder };
 }
 
 function writeBundles(dir: string, events: number): void {
