@@ -18,10 +18,11 @@ const LAYERS = {
   swarm: FORMATS,
   ledger: FORMATS,
   audit: ['verifier', 'ledger', ...FORMATS],
-  service: ['swarm', 'audit', 'verifier', 'sdk', 'ledger', ...FORMATS],
+  service: ['gateway', 'swarm', 'audit', 'verifier', 'sdk', 'ledger', ...FORMATS],
   sdk: FORMATS,
   cell: ['audit', 'verifier', 'ledger', ...FORMATS],
-  cli: ['sdk', 'cell', 'swarm', 'audit', 'verifier', 'ledger', ...FORMATS],
+  gateway: ['sdk', ...FORMATS],
+  cli: ['gateway', 'sdk', 'cell', 'swarm', 'audit', 'verifier', 'ledger', ...FORMATS],
   example: ['sdk', 'cell', ...FORMATS],
   e2e: ['sdk', 'cell', 'swarm', 'audit', 'verifier', 'ledger', ...FORMATS],
 };

@@ -5,9 +5,11 @@ import { printFailure, printResult } from './terminal/output.ts';
 import { defineAuditCommands } from './usage/audit.ts';
 import { defineCellCommands } from './usage/cell.ts';
 import { defineConfigurationCommands } from './usage/configuration.ts';
+import { defineConsoleCommands } from './usage/console.ts';
 import { defineControlCommands } from './usage/controls.ts';
 import { defineEvidenceCommands } from './usage/evidence.ts';
 import { defineFindingCommands } from './usage/findings.ts';
+import { defineGatewayCommands } from './usage/gateway.ts';
 import { defineHistoryCommands } from './usage/history.ts';
 import { defineKeyCommands } from './usage/keys.ts';
 import { defineReleaseCommands } from './usage/releases.ts';
@@ -64,7 +66,9 @@ function createProgram(keepHelp: (text: string) => void): Command {
     .exitOverride()
     .addHelpText('after', EPILOGUE);
   defineCellCommands(program.commandsGroup('The cell:'));
+  defineConsoleCommands(program);
   defineReleaseCommands(program.commandsGroup('Releases:'));
+  defineGatewayCommands(program);
   defineControlCommands(program.commandsGroup('Stopping:'));
   defineHistoryCommands(program.commandsGroup('State and rollback:'));
   defineKeyCommands(program.commandsGroup('Keys and recovery:'));
