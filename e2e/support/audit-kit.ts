@@ -12,7 +12,11 @@ export function checkpointOf(cell: TestCell): string {
   const verifier = new LedgerVerifier(cell.trust);
   for (const message of cell.messages) verifier.read(message);
   const { size } = verifier;
-  const head = { origin: `aegis/${cell.trust.cell}`, size, root: verifier.tree.rootAt(size)! };
+  const head = {
+    origin: `aegis/${cell.trust.cell}`,
+    size,
+    root: verifier.tree.rootAt(size) as string,
+  };
   return signCheckpoint(head, cell.key('signer-aegis'));
 }
 

@@ -37,7 +37,8 @@ export async function auditCommand(
   flags: Flags,
 ): Promise<Result> {
   const key = flags.key === undefined ? undefined : await readParsed(flags.key, privateKeyFromPem);
-  const outputs = outputsOf(file, flags);
+  const sources = { ...flags, trust: flags.trust ?? cellPaths(context.dir).trustFile };
+  const outputs = outputsOf(file, sources);
   if (file !== undefined && flags.trust === undefined) {
     throw new CliError('usage', 'say whose signatures to trust, with --trust', {
       hint: "Give the cell's trust.json, obtained apart from the export.",
@@ -48,10 +49,7 @@ export async function auditCommand(
     procedures: await readProcedures(flags.procedures),
   };
   const prepare = async (): Promise<[Trust, AuditOptions]> => {
-    const demands = await readDemands({
-      ...flags,
-      trust: flags.trust ?? cellPaths(context.dir).trustFile,
-    });
+    const demands = await readDemands(sources);
     const trust = requireTrust(demands, 'an export');
     const bundle = flags.bundle === undefined ? undefined : await readBundle(flags.bundle, trust);
     return [trust, { ...local, bundle, held: heldOf(demands) }];

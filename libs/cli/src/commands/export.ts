@@ -1,9 +1,11 @@
 import { exportLines, makeDossier, sequencesOf, type Bound, type ReadLedger } from '@aegis/audit';
+import { cellPaths } from '@aegis/cell';
 import type { Trust } from '@aegis/evidence';
 import { DraftFile } from '@aegis/verifier';
 import { withLedger } from '../auditing.ts';
 import type { Context } from '../context.ts';
 import { CliError } from '../errors.ts';
+import { refuseToReplace } from '../files.ts';
 import { parsePoint } from '../points.ts';
 import type { Result } from '../terminal/output.ts';
 import { Progress } from '../terminal/progress.ts';
@@ -35,6 +37,7 @@ export async function exportEvidence(context: Context, flags: Flags): Promise<Re
   const [from, to] = [parseBound('--from', flags.from), parseBound('--to', flags.to)];
   if (flags.wholeEnvelopes && release === undefined)
     throw new CliError('usage', '--whole-envelopes is for a dossier: add --release');
+  refuseToReplace(output, [cellPaths(context.dir).trustFile]);
   if (agent !== undefined) {
     const range = await withLedger(context, (trust, read) => sequencesOf(trust, read, from, to));
     return exportAgentBundle(context, agent, { output, withhold, ...range });

@@ -7,7 +7,7 @@ import {
   type DossierHeader,
   type DossierRequest,
 } from './dossier-lines.ts';
-import type { Reading, SealedCheckpoint } from './ledger-verifier.ts';
+import type { Reading, SealedCheckpoint } from './reading.ts';
 import { PathTracker } from './path-tracker.ts';
 import { payloadOf, requestOf, textsIn } from './payloads.ts';
 import { isEnvelope, isSigned, Story } from './story.ts';

@@ -7,7 +7,8 @@ import {
 } from '@aegis/evidence';
 import { at, LedgerFault, type Place } from './fault.ts';
 import { openHeld, requireCosignatures, type Held } from './held.ts';
-import { LedgerVerifier, type Reading, type SealedCheckpoint } from './ledger-verifier.ts';
+import { LedgerVerifier } from './ledger-verifier.ts';
+import type { Reading, SealedCheckpoint } from './reading.ts';
 import { parseHeader, parseLine, type ExportHeader, type ExportLine } from './lines.ts';
 import { hashRow, stateDigest } from './start.ts';
 import type { SparseBlock } from './withheld.ts';

@@ -1,13 +1,8 @@
 export { ExportChecker, type CheckedExport, type CheckedLine } from './export-checker.ts';
 export { LedgerFault, type Place } from './fault.ts';
 export type { Held } from './held.ts';
-export {
-  LedgerVerifier,
-  type LedgerState,
-  type Reading,
-  type SealedCheckpoint,
-  type StreamMessage,
-} from './ledger-verifier.ts';
+export { LedgerVerifier } from './ledger-verifier.ts';
+export type { LedgerState, Reading, SealedCheckpoint, StreamMessage } from './reading.ts';
 export {
   checkpointLine,
   digestLine,

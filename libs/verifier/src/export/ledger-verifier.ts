@@ -3,48 +3,18 @@ import {
   openBlock,
   sha256,
   type Block,
-  type Checkpoint,
   type Handover,
   type Trust,
 } from '@aegis/evidence';
 import { at, LedgerFault, type Place } from './fault.ts';
-import { Heads, isOfChain, type WriterChain } from './heads.ts';
-import { KeyBook, type KeyState } from './key-book.ts';
+import { Heads, isOfChain } from './heads.ts';
+import { KeyBook } from './key-book.ts';
 import { AEGIS, openCellCheckpoint } from './lineage.ts';
+import { link } from './link.ts';
 import { payloadOf } from './payloads.ts';
-import { blockLeaf, invalidLeaf, Tree, type TreeState } from './tree.ts';
+import type { LedgerState, Reading, SealedCheckpoint, StreamMessage } from './reading.ts';
+import { blockLeaf, invalidLeaf, Tree } from './tree.ts';
 import { openWithheldBlock, type SparseBlock } from './withheld.ts';
-
-/** The same shape as the protocol library's `LedgerMessage`. */
-export interface StreamMessage {
-  sequence: number;
-  writer: string;
-  bytes: Uint8Array;
-}
-
-export interface SealedCheckpoint extends Checkpoint {
-  note: string;
-}
-
-/** What one message came to. */
-export interface Reading<Opened extends SparseBlock = Block> {
-  /** Missing for a message that counts for nothing. */
-  block?: Opened;
-  /** Why it counts for nothing. */
-  problem?: EvidenceError;
-  /** Its writer's key at this place in the stream. */
-  key: string | undefined;
-  leaf: string;
-  /** The indexes of the events that keys and checkpoints were learnt from. */
-  needed: number[];
-  /** The checkpoint that it holds, of messages before it. */
-  checkpoint?: SealedCheckpoint;
-}
-
-/** All that a verifier knows after some messages, as plain JSON. */
-export interface LedgerState extends KeyState, TreeState {
-  chains: WriterChain[];
-}
 
 /**
  * Checks a whole ledger a message at a time: every writer's chain and key, the tree, and each checkpoint.
@@ -141,7 +111,10 @@ export class LedgerVerifier {
     const key = this.keys.keyOf(writer);
     const opened = this.open(writer, key, open);
     if (sequence === 1) this.checkGenesis(place, opened);
-    const problem = opened instanceof EvidenceError ? opened : at(place, () => this.link(opened));
+    const problem =
+      opened instanceof EvidenceError
+        ? opened
+        : at(place, () => link(opened.certificate, this.heads, this.keys.quarantined));
     const reading: Reading<Opened> =
       opened instanceof EvidenceError || problem
         ? { problem, key, leaf: invalidLeaf(hash()), needed: [] }
@@ -173,28 +146,6 @@ export class LedgerVerifier {
     if (isBlock && opened.certificate.head_hash === this.trust.genesis) return;
     const check = isBlock ? 'certificate' : opened.check;
     throw new LedgerFault(check, place, `it is not the first block of cell ${this.trust.cell}`);
-  }
-
-  /** Why a well-signed block counts for nothing, if it does. */
-  private link({ certificate }: SparseBlock): EvidenceError | undefined {
-    const writer = certificate.agent_id;
-    const { quarantined } = this.keys;
-    if (quarantined.has(writer)) return new EvidenceError('chain', 'its writer is quarantined');
-    const result = this.heads.extend(certificate);
-    if (result === 'replayed') return new EvidenceError('chain', 'it repeats an earlier block');
-    // A lens may be anyone's code, so nothing that it signs makes the ledger false.
-    if (writer.startsWith('lens-')) {
-      if (result === 'extended') return undefined;
-      quarantined.add(writer);
-      return new EvidenceError('chain', 'its writer forked its chain');
-    }
-    if (result === 'broken')
-      throw new EvidenceError('chain', "it does not follow its writer's last block");
-    for (const [other, head] of Object.entries(certificate.block.read.heads)) {
-      if (this.heads.contradicts(other, head))
-        throw new EvidenceError('chain', `its writer had read another history of ${other}`);
-    }
-    return undefined;
   }
 
   private learn(reading: Reading<SparseBlock>): void {

@@ -10,7 +10,7 @@ import {
   sha256,
   toBase64,
 } from '@aegis/evidence';
-import type { LedgerState, Reading, StreamMessage } from './ledger-verifier.ts';
+import type { LedgerState, Reading, StreamMessage } from './reading.ts';
 import { expectLedgerState } from './start.ts';
 import { withholdBlock } from './withheld.ts';
 

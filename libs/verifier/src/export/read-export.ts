@@ -1,7 +1,7 @@
 import { EvidenceError, expectShape, type Trust } from '@aegis/evidence';
 import { ExportChecker, type CheckedExport } from './export-checker.ts';
 import type { Held } from './held.ts';
-import type { StreamMessage } from './ledger-verifier.ts';
+import type { StreamMessage } from './reading.ts';
 import { parseHeader, parseLine } from './lines.ts';
 
 /** A file's lines, each parsed as JSON, from the first. */

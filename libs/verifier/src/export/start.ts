@@ -8,7 +8,7 @@ import {
   isTimestamp,
   sha256,
 } from '@aegis/evidence';
-import type { LedgerState } from './ledger-verifier.ts';
+import type { LedgerState } from './reading.ts';
 import type { StateRow } from './lines.ts';
 
 type Test = (value: unknown) => boolean;
