@@ -9,7 +9,7 @@ const CREATING = 'aegis-cell.creating';
 const CREATED = 'aegis-cell.created';
 
 // What a file manager or a freshly mounted volume leaves in a folder that is otherwise empty.
-const LITTER = ['.DS_Store', 'lost+found'];
+export const LITTER = ['.DS_Store', 'lost+found'];
 
 /** Marks a missing or empty folder as a cell's. Any other folder that is no cell is left untouched. */
 export function claimFolder(dir: string): CellPaths {

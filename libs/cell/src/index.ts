@@ -6,3 +6,8 @@ export { startCell, type RunningCell, type StartOptions } from './start.ts';
 export { cellStatus, type CellStatus, type ServiceStatus } from './status.ts';
 export { stopCell } from './stop.ts';
 export { acceptRestore, orderRecovery, recoveryOutcome } from './orders.ts';
+export { restoreLedger, type Restored } from './restore/restore.ts';
+export { exportCopy } from './witness/copy.ts';
+export { clearAlarm, witnessPaths, type WitnessPaths } from './witness/folder.ts';
+export { startWitness, type RunningWitness, type WitnessOptions } from './witness/start.ts';
+export { witnessStatus, type WitnessStatus } from './witness/status.ts';

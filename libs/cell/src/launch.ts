@@ -104,6 +104,6 @@ function childSpecs({ paths, distDir, natsServer }: LaunchPlan, ports: Ports): C
 function ledgerLost(paths: CellPaths, what: string): CellError {
   return new CellError(
     'ledger_lost',
-    `This cell was created earlier, but its ${what} gone. A ledger is never made anew: put ${paths.natsDir} back, or start a new cell in another folder.`,
+    `This cell was created earlier, but its ${what} gone. A ledger is never made anew: put ${paths.natsDir} back, restore it from a witness's copy or an export with \`aegis restore --from\`, or start a new cell in another folder.`,
   );
 }

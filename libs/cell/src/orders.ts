@@ -7,7 +7,7 @@ import { CellError } from './error.ts';
 import { isCreated } from './folder.ts';
 import { cellPaths, type CellPaths } from './paths.ts';
 import { INDEX_DIR, SHELF_DIR } from './settings.ts';
-import { takeLock } from './supervisor/lock.ts';
+import { takeLock, type Lock } from './supervisor/lock.ts';
 
 const ANCHORED = ['signer-aegis', 'custody'] as const;
 const SIGNERS = ['signer-cortex', 'signer-aegis'] as const;
@@ -17,19 +17,26 @@ const SIGNERS = ['signer-cortex', 'signer-aegis'] as const;
  * records the restore, ends every lease and stays frozen. Returns the last sequence that it knew.
  */
 export function acceptRestore(dir: string): Promise<number> {
-  return whileStopped(dir, (paths) => {
-    const shelves = ANCHORED.map((service) => shelfOf(paths, service));
-    const heads = shelves.map(
-      (shelf) => (shelf.get(SHELVED.head) as { sequence: number } | undefined)?.sequence ?? 0,
-    );
-    const order = { id: randomHex(16), lost_through: Math.max(...heads) };
-    // The order first: a crash in between must not leave a cell that accepts the loss and says nothing.
-    for (const shelf of shelves) shelf.set(SHELVED.restore, order);
-    for (const service of WRITERS)
-      rmSync(join(paths.serviceDir(service), INDEX_DIR), { recursive: true, force: true });
-    for (const shelf of shelves) shelf.delete(SHELVED.head);
-    return order.lost_through;
-  });
+  return whileStopped(dir, orderRestore);
+}
+
+/** As `acceptRestore`, for one who holds the cell's lock. */
+export function orderRestore(paths: CellPaths): number {
+  const shelves = ANCHORED.map((service) => shelfOf(paths, service));
+  // With no head, the cell has not run since the last order, which alone still knows it.
+  const heads = shelves.map(
+    (shelf) =>
+      (shelf.get(SHELVED.head) as { sequence: number } | undefined)?.sequence ??
+      (shelf.get(SHELVED.restore) as { lost_through: number } | undefined)?.lost_through ??
+      0,
+  );
+  const order = { id: randomHex(16), lost_through: Math.max(...heads) };
+  // The order first: a crash in between must not leave a cell that accepts the loss and says nothing.
+  for (const shelf of shelves) shelf.set(SHELVED.restore, order);
+  for (const service of WRITERS)
+    rmSync(join(paths.serviceDir(service), INDEX_DIR), { recursive: true, force: true });
+  for (const shelf of shelves) shelf.delete(SHELVED.head);
+  return order.lost_through;
 }
 
 /** Orders both signers to give an operator a new key at the cell's next start. Returns the order's id. */
@@ -48,19 +55,22 @@ export function recoveryOutcome(dir: string, id: string): { refusal?: string } |
   return outcome?.id === id ? outcome : undefined;
 }
 
-async function whileStopped<T>(dir: string, task: (paths: CellPaths) => T): Promise<T> {
+export async function whileStopped<T>(
+  dir: string,
+  task: (paths: CellPaths, lock: Lock) => T | Promise<T>,
+): Promise<T> {
   const paths = cellPaths(dir);
   if (!isCreated(paths)) throw new CellError('not_a_cell', `There is no cell in ${paths.dir}.`);
   const lock = await takeLock(paths.runDir);
   if (!lock)
     throw new CellError('already_running', `The cell in ${paths.dir} is running. Stop it first.`);
   try {
-    return task(paths);
+    return await task(paths, lock);
   } finally {
     lock.release();
   }
 }
 
-function shelfOf(paths: CellPaths, service: ServiceName): FolderShelf {
+export function shelfOf(paths: CellPaths, service: ServiceName): FolderShelf {
   return new FolderShelf(join(paths.serviceDir(service), SHELF_DIR));
 }

@@ -55,7 +55,7 @@ interface StopWatch {
   letGo: () => void;
 }
 
-function watchForStop(lock: Lock): StopWatch {
+export function watchForStop(lock: Lock): StopWatch {
   const controller = new AbortController();
   const requestStop = (): void =>
     controller.abort(new CellError('interrupted', 'The cell was stopped before it was ready.'));

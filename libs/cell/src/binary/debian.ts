@@ -2,17 +2,22 @@ import { existsSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 
 import { join } from 'node:path';
 import { run } from './run.ts';
 
-// The first suite with a recent nats-server. Its package runs on Debian 12 too.
-const SUITE = 'forky';
 const KEYRING = '/usr/share/keyrings/debian-archive-keyring.gpg';
 const OS_RELEASE = '/etc/os-release';
+
+export interface DebianProgram {
+  suite: string;
+  package: string;
+  /** Where the package puts it. */
+  path: string;
+}
 
 export function isDebian(): boolean {
   return existsSync(OS_RELEASE) && /^ID=debian$/m.test(readFileSync(OS_RELEASE, 'utf8'));
 }
 
 /** Unpacks Debian's package in `workDir`. apt checks its signature, and needs no root for this. */
-export async function fetchDebianPackage(workDir: string): Promise<string> {
+export async function fetchDebianPackage(workDir: string, program: DebianProgram): Promise<string> {
   const mirror = pickMirror(
     await run('apt-get', [
       'indextargets',
@@ -23,12 +28,12 @@ export async function fetchDebianPackage(workDir: string): Promise<string> {
       'Component: main',
     ]),
   );
-  const config = ['-qq', '-c', writePrivateAptConfig(workDir, mirror)];
+  const config = ['-qq', '-c', writePrivateAptConfig(workDir, mirror, program.suite)];
   await run('apt-get', [...config, 'update'], workDir);
-  await run('apt-get', [...config, 'download', 'nats-server'], workDir);
+  await run('apt-get', [...config, 'download', program.package], workDir);
   const packages = readdirSync(workDir).filter((name) => name.endsWith('.deb'));
   await run('dpkg-deb', ['-x', ...packages, 'unpacked'], workDir);
-  return join(workDir, 'unpacked/usr/sbin/nats-server');
+  return join(workDir, 'unpacked', program.path);
 }
 
 /** Picks Debian's own archive from lines of "suite URI", among security and vendors' archives. */
@@ -41,11 +46,11 @@ export function pickMirror(targets: string): string {
 }
 
 /** Keeps the machine's proxy and login settings, and none of its sources, state or hooks. */
-function writePrivateAptConfig(workDir: string, mirror: string): string {
+function writePrivateAptConfig(workDir: string, mirror: string, suite: string): string {
   for (const dir of ['lists/partial', 'cache', 'sources.list.d']) {
     mkdirSync(join(workDir, dir), { recursive: true });
   }
-  const source = `deb [signed-by=${KEYRING} target=Packages] ${mirror} ${SUITE} main\n`;
+  const source = `deb [signed-by=${KEYRING} target=Packages] ${mirror} ${suite} main\n`;
   writeFileSync(join(workDir, 'sources.list'), source);
   const file = join(workDir, 'apt.conf');
   writeFileSync(

@@ -10,6 +10,8 @@ import { run } from './run.ts';
 // Before 2.14 JetStream ignores a failed sync, and acknowledges the write.
 const MIN_MINOR_VERSION = 14;
 const WANTED = `nats-server 2.${MIN_MINOR_VERSION} or later`;
+// The first suite with a recent nats-server. Its package runs on Debian 12 too.
+const DEBIAN_NATS = { suite: 'forky', package: 'nats-server', path: 'usr/sbin/nats-server' };
 
 export interface FindOptions {
   onProgress?: (message: string) => void;
@@ -22,7 +24,9 @@ export interface FindOptions {
 export async function findNatsServer({
   onProgress,
   env = process.env,
-  download = isDebian() ? fetchDebianPackage : fetchRelease,
+  download = isDebian()
+    ? (workDir): Promise<string> => fetchDebianPackage(workDir, DEBIAN_NATS)
+    : fetchRelease,
 }: FindOptions = {}): Promise<string> {
   const cacheDir = resolve(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'aegis');
   for (const dir of [...(env.PATH ?? '').split(delimiter).filter(Boolean), cacheDir]) {

@@ -4,14 +4,27 @@ import {
   StorageType,
   jetstreamManager,
 } from '@nats-io/jetstream';
+import type { LedgerMessage } from '@aegis/protocol';
 import { Objm } from '@nats-io/obj';
 import { type NatsConnection, connect, credsAuthenticator } from '@nats-io/transport-node';
 import { ATTACHMENTS_ACCOUNT, issueCreds } from './accounts.ts';
 import type { Seeds } from './seeds.ts';
 import { LEDGER_ACCOUNT, STREAM, ledgerSubject } from './topology.ts';
 
+const PUBLISHES_IN_FLIGHT = 32;
+const PUBLISH_TIMEOUT_MS = 60_000;
+
 /** Creates the ledger, with its first block, and the attachments bucket. */
-export async function createStores(url: string, seeds: Seeds, genesis: Uint8Array): Promise<void> {
+export function createStores(url: string, seeds: Seeds, genesis: Uint8Array): Promise<void> {
+  return fillStores(url, seeds, [{ sequence: 1, writer: 'signer-aegis', bytes: genesis }]);
+}
+
+/** Creates the ledger, with each of these messages at its sequence, and an empty attachments bucket. */
+export async function fillStores(
+  url: string,
+  seeds: Seeds,
+  messages: AsyncIterable<LedgerMessage> | Iterable<LedgerMessage>,
+): Promise<void> {
   await asAccount(url, seeds, LEDGER_ACCOUNT, async (connection) => {
     const manager = await jetstreamManager(connection);
     await manager.streams.add({
@@ -22,9 +35,19 @@ export async function createStores(url: string, seeds: Seeds, genesis: Uint8Arra
       deny_purge: true,
       allow_direct: false,
     });
-    await manager
-      .jetstream()
-      .publish(ledgerSubject('signer-aegis'), genesis, { expect: { lastSequence: 0 } });
+    const stream = manager.jetstream();
+    // With no header, which a message of the largest size has no room for.
+    const publish = async ({ sequence, writer, bytes }: LedgerMessage): Promise<void> => {
+      const { seq } = await stream.publish(ledgerSubject(writer), bytes, {
+        timeout: PUBLISH_TIMEOUT_MS,
+      });
+      if (seq !== sequence) throw new Error(`message ${sequence} was stored as ${seq}`);
+    };
+    const batch: LedgerMessage[] = [];
+    for await (const message of messages)
+      if (batch.push(message) === PUBLISHES_IN_FLIGHT)
+        await Promise.all(batch.splice(0).map(publish));
+    await Promise.all(batch.map(publish));
   });
   await asAccount(url, seeds, ATTACHMENTS_ACCOUNT, (connection) =>
     new Objm(connection).create('attachments', { storage: StorageType.File }),

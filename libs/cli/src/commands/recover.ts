@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { acceptRestore, orderRecovery, recoveryOutcome } from '@aegis/cell';
+import { orderRecovery, recoveryOutcome } from '@aegis/cell';
 import { generateSigningKey, privateKeyToPem } from '@aegis/evidence';
 import { renameDurably, saveFile } from '@aegis/ledger/files';
 import { startDetached } from '../cell/detached.ts';
@@ -77,35 +77,6 @@ export async function recover(
   };
 }
 
-export async function restore(context: Context, { yes }: { yes?: true }): Promise<Result> {
-  if (!yes) {
-    throw new CliError(
-      'usage',
-      'a restore gives up all that the older ledger lacks, and ends every lease',
-      {
-        hint: `Nothing was changed. To go ahead: ${context.suggest('restore --yes')}`,
-      },
-    );
-  }
-  const lostThrough = await acceptRestore(context.dir).catch((error: unknown) => {
-    throw stopFirst(context, error);
-  });
-  return {
-    json: { accepted: true, lost_through: lostThrough },
-    text: [
-      [
-        styled('green', '✓ '),
-        'The cell will take the ledger as it is, start frozen and end every lease.',
-      ],
-      '',
-      ...facts([
-        ['To start it:', context.suggest('up --detach')],
-        ['Once checked:', context.suggest('unfreeze')],
-      ]),
-    ],
-  };
-}
-
 async function carryOut(dir: string, id: string): Promise<{ refusal?: string }> {
   await ensureRunning(dir, startDetached);
   for (const giveUpMs = performance.now() + OUTCOME_WITHIN_MS; performance.now() < giveUpMs;) {
@@ -116,7 +87,7 @@ async function carryOut(dir: string, id: string): Promise<{ refusal?: string }> 
   throw new CliError('unavailable', 'the signers have not carried out the recovery yet');
 }
 
-function stopFirst({ suggest }: Context, error: unknown): CliError {
+export function stopFirst({ suggest }: Context, error: unknown): CliError {
   const failure = toCliError(error);
   if (failure.code !== 'already_running') return failure;
   return new CliError('conflict', failure.message, { hint: `To stop it: ${suggest('down')}` });

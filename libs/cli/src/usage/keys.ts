@@ -32,10 +32,12 @@ export function defineKeyCommands(program: Command): void {
     .option('--policy <file>', 'a policy to put in force as well', nonEmpty);
 
   define(program, 'restore', {
-    summary: 'accept a ledger that was put back from an older copy',
+    summary: "rebuild a lost ledger from a witness's copy, or accept one that was put back",
     details:
-      'The cell must be stopped. It will start frozen, end every lease, and record again the revocations that the copy lacks.',
-    examples: ['aegis restore --yes'],
-    load: async () => (await import('../commands/recover.ts')).restore,
-  }).option('--yes', 'accept the loss of all that the copy lacks');
+      "The cell must be stopped. It will start frozen, end every lease, and record again the revocations that the copy lacks. No copy holds the cell's keys, shelves, stored secrets or attachments: put those back first.",
+    examples: ['aegis restore --from /srv/witness --yes', 'aegis restore --yes'],
+    load: async () => (await import('../commands/restore.ts')).restore,
+  })
+    .option('--from <path>', "a witness's folder, or an export of the whole ledger", nonEmpty)
+    .option('--yes', 'accept the loss of all that the copy lacks');
 }
