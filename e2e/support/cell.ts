@@ -44,6 +44,9 @@ export class TestCell {
     return this.adminProfile.trust;
   }
 
+  /** @param env Added to that of the cell's processes, such as a model's address. */
+  constructor(private readonly env: Record<string, string> = {}) {}
+
   async up(): Promise<void> {
     await this.aegis('up', '--detach');
     this.adminProfile = await readProfile(this.paths.dir, 'admin');
@@ -124,7 +127,9 @@ export class TestCell {
   }
 
   private aegis(...args: string[]): Promise<unknown> {
-    return run(process.execPath, [join(ROOT, 'dist/aegis.js'), '--dir', this.paths.dir, ...args]);
+    return run(process.execPath, [join(ROOT, 'dist/aegis.js'), '--dir', this.paths.dir, ...args], {
+      env: { ...process.env, ...this.env },
+    });
   }
 }
 

@@ -32,6 +32,11 @@ const FAILURES: Record<ErrorCode, [ExitCode, Advice]> = {
     EXIT.usage,
     ({ suggest }) => `Keep the secret in custody, and lease it: ${suggest('secret put NAME')}`,
   ],
+  no_model: [
+    EXIT.usage,
+    ({ suggest, dir }) =>
+      `Run ${suggest('down')}, then ${suggest('up --detach')} with both set. For Gemini, Anthropic or a model for each role, write ${dir}/swarm.yaml as docs/swarm.md says.`,
+  ],
   no_key: [
     EXIT.usage,
     ({ suggest }) => `Choose another identity with --as, or add one: ${suggest('agent add NAME')}`,

@@ -93,7 +93,7 @@ export class StopJournal {
     const { configuration } = state;
     if (request.kind === 'freeze') {
       const { agent } = request.scope;
-      if (agent !== undefined && !configuration.identity(agent))
+      if (agent !== undefined && !this.runtime.cell.identity(agent))
         throw new Refusal('not_found', `there is no agent ${agent}`);
       return;
     }
@@ -106,6 +106,7 @@ export class StopJournal {
       agent: () => configuration.agents.has(id),
       operator: () => configuration.operators.has(id),
       auditor: () => configuration.auditors.has(id),
+      lens: () => configuration.lenses.has(id),
       // A key that was removed from its owner can still be barred from coming back.
       key: () => true,
     }[type]();

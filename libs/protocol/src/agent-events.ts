@@ -1,4 +1,5 @@
 import { releaseId, requestHash, type Block, type JsonObject } from '@aegis/evidence';
+import { incidentId } from './case-file.ts';
 import { decodePayload, type EventType, type Payload, type Recorded } from './events.ts';
 import { readStop } from './fold-controls.ts';
 import { tetherId } from './fold-requests.ts';
@@ -22,14 +23,14 @@ type Projections = {
 };
 
 /** Spares parsing most of what others ask. An escape could spell any kind. */
-const MAY_CONCERN_ANOTHER = /"(?:vote|cancel|statement)"|\\u/;
+const MAY_CONCERN_ANOTHER = /"(?:vote|verdict|cancel|statement)"|\\u/;
 
 /**
  * What the ledger says of one agent, and nothing of any other. Give it every valid block, in order,
  * from the first. The signer, the exporter and the auditor all derive a bundle's events with it.
  */
 export class AgentEvents {
-  /** Of the agent's releases, and of the statements that go back to them. */
+  /** Of the agent's releases and incidents, and of the statements that go back to them. */
   private readonly ids = new Set<string>();
   private readonly tethers = new Set<string>();
   private readonly keys = new Set<string>();
@@ -68,6 +69,9 @@ export class AgentEvents {
   private readonly ifOwnRelease = (event: { release: string }): object | undefined =>
     this.ids.has(event.release) ? event : undefined;
 
+  private readonly ifOwnCase = (event: { case: string }): object | undefined =>
+    this.ids.has(event.case) ? event : undefined;
+
   private readonly ownTethers = (event: { tethers: string[] }): object | undefined => {
     const tethers = event.tethers.filter((id) => this.tethers.has(id));
     return tethers.length > 0 ? { ...event, tethers } : undefined;
@@ -86,6 +90,9 @@ export class AgentEvents {
         : this.othersEnvelope(envelope, recorded),
     'records.received': (envelope) => (envelope.agent === this.agent ? envelope : undefined),
     'lens.voted': this.ownReleases,
+    'case.opened': this.ifOwnCase,
+    'case.staged': this.ifOwnCase,
+    'case.dropped': this.ifOwnCase,
     'quorum.tallied': this.ownReleases,
     'release.attested': this.ownReleases,
     'release.declined': this.ownReleases,
@@ -120,6 +127,8 @@ export class AgentEvents {
       const { request, item } = received;
       if (request.kind === 'release')
         this.ids.add(releaseId(this.cell, this.agent, request.idempotency_key));
+      else if (request.kind === 'assess')
+        this.ids.add(incidentId(this.cell, this.agent, request.idempotency_key));
       else if (request.kind === 'tether') this.tethers.add(tetherId(envelope.signature, item));
       else this.follows(received);
     }
@@ -143,9 +152,10 @@ export class AgentEvents {
     return shown.size > 0 ? { ...envelope, requests } : undefined;
   }
 
-  /** Whether it is a vote, a cancellation or a statement on one of the agent's releases. */
+  /** Whether it is a vote, a verdict, a cancellation or a statement on one of the agent's releases. */
   private follows({ request, hash, origin }: Received): boolean {
-    if (request.kind === 'vote' || request.kind === 'cancel') return this.ids.has(request.release);
+    if (request.kind === 'vote' || request.kind === 'verdict' || request.kind === 'cancel')
+      return this.ids.has(request.release);
     if (request.kind !== 'statement' || !this.ids.has(request.against.id)) return false;
     this.ids.add(statementId(this.cell, origin.agent, hash));
     return true;

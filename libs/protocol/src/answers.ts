@@ -11,6 +11,7 @@ import type {
 } from './control-answers.ts';
 import type { EvidenceAnswers } from './evidence-answers.ts';
 import type { HistoryAnswers } from './history-calls.ts';
+import type { LensAnswers } from './lens-answers.ts';
 import type { RefusalBody } from './refusal.ts';
 import type { RequestKind } from './requests.ts';
 
@@ -44,8 +45,8 @@ export interface ReleaseAnswer {
   outcome: Outcome | 'pending';
   reasons: string[];
   request_hash: string;
-  /** While pending: whether only people are missing. */
-  waiting_for?: 'services' | 'people' | undefined;
+  /** While pending: what is missing. An operator may decide in the swarm's place. */
+  waiting_for?: 'services' | 'swarm' | 'people' | undefined;
   /** While pending: when the release expires. */
   expires_at?: string | undefined;
   /** The idempotency key had been used before, and this is that release's outcome. */
@@ -57,6 +58,13 @@ export interface ReleaseAnswer {
   redeemed?: { by: string; at: string } | undefined;
 }
 
+export interface ShownVerdict {
+  lens: string;
+  vote: Vote;
+  reasons: string[];
+  raise?: boolean | undefined;
+}
+
 export interface ReleaseDetail extends ReleaseAnswer {
   agent: string;
   /** The exact text that the agent signed. Left out when `permit` holds it. */
@@ -65,7 +73,7 @@ export interface ReleaseDetail extends ReleaseAnswer {
   ended_at?: string | undefined;
   /** The policy version that a vote must name. */
   policy: number;
-  verdicts: { lens: string; vote: Vote; reasons: string[]; raise?: boolean | undefined }[];
+  verdicts: ShownVerdict[];
   votes: { operator: string; vote: 'approve' | 'deny'; reason?: string | undefined; at: string }[];
 }
 
@@ -115,7 +123,7 @@ export type TokenCheck =
       expires_at: string;
     };
 
-export interface Answers extends EvidenceAnswers, HistoryAnswers {
+export interface Answers extends EvidenceAnswers, HistoryAnswers, LensAnswers {
   release: ReleaseAnswer;
   record: { recorded: true };
   vote: ReleaseAnswer;

@@ -32,11 +32,11 @@ export function authenticate(
       `the request was signed for another cell; this is cell ${cell.id}`,
     );
   }
-  const identity = cell.state.configuration.identity(agent);
+  const identity = cell.identity(agent);
   if (!identity) {
     throw new Refusal(
       'unknown_agent',
-      `unknown agent: no agent, operator or auditor is named ${agent}`,
+      `unknown agent: no agent, operator, auditor or lens is named ${agent}`,
     );
   }
   if (!identity.keys.includes(key)) {

@@ -35,6 +35,12 @@ export const BOUNDS = {
   /** Requests that wait for the cell's services; releases that wait for people are not among them. */
   inFlight: 4096,
   inFlightPerAgent: 2048,
+  /** Releases that a user's lens is given at once. */
+  docket: 256,
+  /** Incidents that the swarm has yet to finish. */
+  incidents: 256,
+  incidentsPerAgent: 64,
+  plansPerCase: 32,
   openPerAgent: 20_000,
   openBytesPerAgent: 128 * MIB,
 } as const;

@@ -1,5 +1,6 @@
 import { releaseRef } from '@aegis/evidence';
-import type { Change } from '@aegis/policy';
+import { SWARM, type Change } from '@aegis/policy';
+import type { Identity } from './configuration.ts';
 import { foldControls } from './fold-controls.ts';
 import { foldJudgements } from './fold-judgements.ts';
 import { foldOutcomes } from './fold-outcomes.ts';
@@ -12,6 +13,7 @@ import { idInRef, type Release } from './release.ts';
 import type { RequestOf } from './requests.ts';
 import { RevisionIndex, type Revision } from './revision-index.ts';
 import { Roster, serviceKeysIn } from './roster.ts';
+import { SWARM_SERVICE } from './services.ts';
 import { State } from './state.ts';
 import type { Store, Table } from './store.ts';
 
@@ -61,6 +63,20 @@ export class Cell {
     return this.index;
   }
 
+  /** As a requester, under its service's key. */
+  get swarm(): Identity {
+    return {
+      name: SWARM,
+      kind: 'swarm',
+      groups: [],
+      keys: [this.roster.keyOf(SWARM_SERVICE) ?? ''],
+    };
+  }
+
+  identity(name: string): Identity | undefined {
+    return name === SWARM ? this.swarm : this.state.configuration.identity(name);
+  }
+
   observe(observer: CellObserver): void {
     this.observers.push(observer);
   }
@@ -76,8 +92,8 @@ export class Cell {
     return policy === this.state.versions.policy ? this.named(releases) : [];
   }
 
-  /** As `votedOn`, for an operator's vote. */
-  subjectOfVote({ release, request, policy }: RequestOf<'vote'>): Release | undefined {
+  /** As `votedOn`, for an operator's vote or the verdict of a user's lens. */
+  subjectOfVote({ release, request, policy }: RequestOf<'vote' | 'verdict'>): Release | undefined {
     const [subject] = this.votedOn({ releases: [releaseRef(release, request)], policy });
     return subject;
   }

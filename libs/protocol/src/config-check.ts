@@ -1,7 +1,9 @@
 import {
+  BUILT_IN_LENSES,
   changedName,
   compilePolicy,
   PolicyError,
+  SWARM,
   type Change,
   type Policy,
   type Tier,
@@ -20,9 +22,12 @@ import {
   configResource,
   CONFIGURE_ACTION,
   POLICY_RESOURCE,
+  SECTIONS,
 } from './config-names.ts';
 import { identityFrom, type Configuration, type Identity } from './configuration.ts';
 import * as field from './fields.ts';
+import { ROLE_NAMES } from './roles.ts';
+import { peopleWithoutSwarm } from './tally.ts';
 
 /** What is wrong with making these changes under `aegis/`; nothing, when they may be applied. */
 export function checkConfigChanges(
@@ -39,7 +44,7 @@ export function checkConfigChanges(
 
   const changed = new Set(changes.map(changedName));
   const survives = ({ kind, name }: Identity): boolean =>
-    !changed.has(configResource(`${kind}s`, name));
+    kind === 'swarm' || !changed.has(configResource(SECTIONS[kind], name));
   const added = addedIdentities(changes);
   const clashes = identityClashes(current, added, survives);
   if (clashes.length > 0) return clashes;
@@ -47,12 +52,17 @@ export function checkConfigChanges(
   const draft = changes.find((change) => changedName(change) === POLICY_RESOURCE);
   const source =
     draft && 'set' in draft ? (draft.document as PolicyDocument).source : current.policySource;
-  const operators = [
-    ...[...current.operators.values()].filter(survives),
-    ...added.filter(({ kind }) => kind === 'operator'),
-  ].filter((operator) => !isRevoked(operator));
+  const afterwards = (role: 'operator' | 'lens'): Identity[] => [
+    ...[...current[SECTIONS[role]].values()].filter(survives),
+    ...added.filter(({ kind }) => kind === role),
+  ];
+  const operators = afterwards('operator').filter((operator) => !isRevoked(operator));
+  const lenses = afterwards('lens').map(({ name }) => name);
   try {
-    const policy = draft ? compilePolicy(source) : current.policy;
+    const policy = draft ? compilePolicy(source, lenses) : current.policy;
+    const needed = policy.ownLenses.find((lens) => !lenses.includes(lens));
+    if (needed !== undefined)
+      return [`the policy names the lens ${needed}; take it out of its tiers first, or revoke it`];
     return operators.some((operator) => canChangePolicy(operator, operators, policy, source, nowMs))
       ? []
       : [
@@ -75,7 +85,7 @@ function documentProblem(change: Change): string | undefined {
   }
   const entry = configEntryOf(resource);
   if (!entry) {
-    return 'the configuration is aegis/policy, aegis/agents/NAME, aegis/operators/NAME, aegis/auditors/NAME, aegis/credentials/NAME and aegis/services/NAME';
+    return 'the configuration is aegis/policy, aegis/agents/NAME, aegis/operators/NAME, aegis/auditors/NAME, aegis/lenses/NAME, aegis/credentials/NAME and aegis/services/NAME';
   }
   if (entry.section === 'services') {
     return 'set' in change
@@ -83,6 +93,9 @@ function documentProblem(change: Change): string | undefined {
       : 'a service must have a key';
   }
   if (!('set' in change)) return undefined;
+  const reserved = entry.section === 'lenses' ? BUILT_IN_LENSES : [SWARM];
+  if (entry.section !== 'credentials' && reserved.includes(entry.name))
+    return `the name ${entry.name} is built in; choose another`;
   const schema = entry.section === 'credentials' ? credentialDocument : identityDocument;
   return problemWith(field.name, entry.name) ?? problemWith(schema, change.document);
 }
@@ -117,7 +130,8 @@ function identityClashes(
   const clashes: string[] = [];
   for (const identity of added) {
     const namesake = byName.get(identity.name) ?? surviving(current.identity(identity.name));
-    if (namesake) clashes.push(`${identity.name} is already the name of an ${namesake.kind}`);
+    if (namesake)
+      clashes.push(`${identity.name} is already the name of ${ROLE_NAMES[namesake.kind]}`);
     byName.set(identity.name, identity);
     for (const key of identity.keys) {
       const owner = byKey.get(key) ?? surviving(current.ownerOf(key));
@@ -146,7 +160,7 @@ function canChangePolicy(
   });
   const canBeMet = (tier: Tier): boolean =>
     operators.filter((other) => other !== requester && tier.mayApprove(other)).length >=
-      tier.people &&
+      peopleWithoutSwarm(tier) &&
     (!tier.escalate || canBeMet(tier.escalate));
   return refusals.length === 0 && tiers.every(canBeMet);
 }

@@ -2,7 +2,16 @@ export const CONFIG_ROOT = 'aegis';
 export const POLICY_RESOURCE = 'aegis/policy';
 export const CONFIGURE_ACTION = 'configure';
 
-export type IdentitySection = 'agents' | 'operators' | 'auditors';
+/** Where each role that can be registered is kept. */
+export const SECTIONS = {
+  agent: 'agents',
+  operator: 'operators',
+  auditor: 'auditors',
+  lens: 'lenses',
+} as const;
+
+export type RegisteredRole = keyof typeof SECTIONS;
+export type IdentitySection = (typeof SECTIONS)[RegisteredRole];
 export type ConfigSection = IdentitySection | 'credentials' | 'services';
 
 export function configResource(section: ConfigSection, name: string): string {
@@ -15,6 +24,7 @@ export function configEntryOf(
 ): { section: ConfigSection; name: string } | undefined {
   if (!resource.startsWith('aegis/')) return undefined;
   const [, section, name] =
-    /^aegis\/(agents|operators|auditors|credentials|services)\/([^/]+)$/.exec(resource) ?? [];
+    /^aegis\/(agents|operators|auditors|lenses|credentials|services)\/([^/]+)$/.exec(resource) ??
+    [];
   return name === undefined ? undefined : { section: section as ConfigSection, name };
 }

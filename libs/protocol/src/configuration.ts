@@ -8,7 +8,12 @@ import {
 import type { CredentialDocument, IdentityDocument, PolicyDocument } from './config-documents.ts';
 import { configEntryOf, POLICY_RESOURCE, type IdentitySection } from './config-names.ts';
 
-const ROLES = { agents: 'agent', operators: 'operator', auditors: 'auditor' } as const;
+const ROLES = {
+  agents: 'agent',
+  operators: 'operator',
+  auditors: 'auditor',
+  lenses: 'lens',
+} as const;
 
 export interface Identity extends Principal {
   keys: readonly string[];
@@ -19,6 +24,7 @@ export class Configuration {
   readonly agents = new Map<string, Identity>();
   readonly operators = new Map<string, Identity>();
   readonly auditors = new Map<string, Identity>();
+  readonly lenses = new Map<string, Identity>();
   readonly credentials = new Map<string, CredentialDocument>();
   /** Goes up whenever an identity, a key or a credential may have gone. */
   removals = 0;
@@ -36,7 +42,12 @@ export class Configuration {
   }
 
   identity(name: string): Identity | undefined {
-    return this.agents.get(name) ?? this.operators.get(name) ?? this.auditors.get(name);
+    return (
+      this.agents.get(name) ??
+      this.operators.get(name) ??
+      this.auditors.get(name) ??
+      this.lenses.get(name)
+    );
   }
 
   ownerOf(key: string): Identity | undefined {

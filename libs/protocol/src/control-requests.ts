@@ -18,7 +18,7 @@ export const CONTROL_REQUESTS = [
     kind: z.literal('revoke'),
     target: z.union([
       z.strictObject({ type: z.enum(['lease', 'tether']), id: field.id }),
-      z.strictObject({ type: z.enum(['agent', 'operator', 'auditor']), id: field.name }),
+      z.strictObject({ type: z.enum(['agent', 'operator', 'auditor', 'lens']), id: field.name }),
       z.strictObject({ type: z.literal('key'), id: field.publicKey }),
     ]),
     reason: note,

@@ -116,7 +116,7 @@ export class Controls {
   }
 }
 
-/** Agents, operators and auditors share their names. */
+/** Agents, operators, auditors and lenses share their names. */
 function revocationKey({ type, id }: RevocationTarget): string {
-  return `${type === 'operator' || type === 'auditor' ? 'agent' : type} ${id}`;
+  return `${type === 'operator' || type === 'auditor' || type === 'lens' ? 'agent' : type} ${id}`;
 }

@@ -1,8 +1,10 @@
 import { JsonError, parseCanonicalJson, type EventText } from '@aegis/evidence';
 import * as z from 'zod';
+import { BOUNDS } from './bounds.ts';
+import { rulesSchema } from './deliberation/stage.ts';
 import * as field from './fields.ts';
 import { envelopeSchema } from './requests.ts';
-import { lensOf } from './services.ts';
+import { lensOf, SWARM_SERVICE } from './services.ts';
 
 /** An agent's envelope; a request that was refused or only asked a question leaves just its hash. */
 const received = envelopeSchema.omit({ cell: true }).extend({
@@ -80,6 +82,14 @@ const EVENTS = {
       until_ms: field.count.max(8e15).optional(),
       charges: z.array(charge).optional(),
     }),
+  ),
+  /** The swarm takes up an incident, or a release by its id, under these rules. */
+  'case.opened': event(SWARM_SERVICE, z.strictObject({ case: field.id, rules: rulesSchema })),
+  'case.staged': event(SWARM_SERVICE, z.strictObject({ case: field.id, record: field.json })),
+  /** The swarm cannot go on with the case, which is left to a person. */
+  'case.dropped': event(
+    SWARM_SERVICE,
+    z.strictObject({ case: field.id, reason: z.string().max(BOUNDS.reasonLength) }),
   ),
   'quorum.tallied': event(
     'quorum',

@@ -1,9 +1,9 @@
 import { releaseId, sha256 } from '@aegis/evidence';
 import type { Cell } from './cell.ts';
 import type { EventHandlers } from './events.ts';
-import { openRelease, type Received } from './release.ts';
-import type { ReleaseRequest } from './requests.ts';
-import { cancellerOf } from './tally.ts';
+import { openRelease, verdictOf, type Received } from './release.ts';
+import type { ReleaseRequest, RequestOf } from './requests.ts';
+import { authenticSigner, cancellerOf } from './tally.ts';
 import { isoTime } from './time.ts';
 import { unpackRequests } from './unpack.ts';
 
@@ -32,8 +32,11 @@ function receive(cell: Cell, received: Received): void {
     const release = cell.subjectOfVote(request);
     release?.votes.push({ vote: request.vote, reason: request.reason, origin });
     if (release) cell.touch(release);
-  } else if (request.kind === 'cancel') {
-    const release = cell.open.get(request.release);
+  } else if (request.kind === 'verdict') judge(cell, request, received);
+  else if (request.kind === 'cancel' || request.kind === 'modify') {
+    const release = cell.open.get(
+      (request.kind === 'cancel' ? request.release : request.replaces) ?? '',
+    );
     // A valid cancellation is not replaced by a later one, which may be worthless.
     if (release && !cancellerOf(cell, release))
       cell.touch(Object.assign(release, { cancelledBy: origin }));
@@ -52,6 +55,16 @@ function receive(cell: Cell, received: Received): void {
     });
     for (const observer of cell.observers) observer.tethered?.(id);
   }
+}
+
+/** Checked at once, or a forgery would take the place of the lens's one verdict. */
+function judge(cell: Cell, request: RequestOf<'verdict'>, { origin, position }: Received): void {
+  const { agent, key } = origin;
+  const release = cell.subjectOfVote(request);
+  if (!release || verdictOf(release, agent) || !authenticSigner(cell, origin, 'verdict')) return;
+  const { vote, reasons, raise } = request;
+  release.verdicts.push({ lens: agent, vote, reasons, raise, position, signer: { agent, key } });
+  cell.touch(release);
 }
 
 function open(cell: Cell, received: Received<ReleaseRequest>): void {

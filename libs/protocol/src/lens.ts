@@ -18,25 +18,30 @@ export class Ballots {
   }
 
   cast(nowMs: number, judge: (release: Release) => Opinion): Iterable<Draft> {
-    const { policy } = this.cell.state.versions;
     return this.agenda.review(nowMs, (release) => {
       // A quarantined lens never reads its own vote back, and would cast it without end.
       if (verdictOf(release, this.lens) || this.cell.roster.isQuarantined(this.lens))
         return undefined;
-      const { vote, reasons, raise, until_ms, charges } = judge(release);
-
-      return {
-        type: 'lens.voted',
-        payload: {
-          charges,
-          policy,
-          raise,
-          reasons: boundReasons(reasons),
-          releases: [release.ref],
-          until_ms,
-          vote,
-        },
-      };
+      return voteDraft(this.cell, release, judge(release));
     });
   }
+}
+
+export function voteDraft(
+  cell: Cell,
+  release: Release,
+  { vote, reasons, raise, until_ms, charges }: Opinion,
+): Draft {
+  return {
+    type: 'lens.voted',
+    payload: {
+      charges,
+      policy: cell.state.versions.policy,
+      raise,
+      reasons: boundReasons(reasons),
+      releases: [release.ref],
+      until_ms,
+      vote,
+    },
+  };
 }

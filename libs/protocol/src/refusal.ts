@@ -18,6 +18,7 @@ export const REFUSAL_STATUS = {
   secret_in_request: 422,
   sensitive_params: 422,
   overloaded: 429,
+  no_model: 501,
   unavailable: 503,
 } as const;
 

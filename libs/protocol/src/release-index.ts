@@ -7,6 +7,7 @@ import {
   type Holding,
   type OperatorVote,
   type Release,
+  type Verdict,
 } from './release.ts';
 import { Series, type Archive, type Store } from './store.ts';
 
@@ -18,7 +19,8 @@ export interface PastRelease extends Holding {
   proof: string;
   position: Position;
   item: number;
-  verdicts: Position[];
+  /** That of a user's lens is kept whole, since it is no event of its own. */
+  verdicts: (Position | Verdict)[];
   votes: OperatorVote[];
   attested: Position | undefined;
   ending: Ending;
@@ -63,7 +65,7 @@ export class ReleaseIndex {
       proof: holderProof(release.text),
       position: release.position,
       item: release.item,
-      verdicts: release.verdicts.map(({ position }) => position),
+      verdicts: release.verdicts.map((verdict) => (verdict.signer ? verdict : verdict.position)),
       votes: release.votes,
       attested: release.attestation?.position,
       ending,

@@ -21,6 +21,8 @@ export interface Verdict extends Pick<
 > {
   lens: string;
   position: Position;
+  /** Of a user's lens, whose signature the fold has checked. */
+  signer?: Pick<Origin, 'agent' | 'key'>;
 }
 
 export interface OperatorVote extends Pick<RequestOf<'vote'>, 'vote' | 'reason'> {

@@ -4,6 +4,7 @@ import { CONTROL_REQUESTS } from './control-requests.ts';
 import { EVIDENCE_REQUESTS } from './evidence-requests.ts';
 import * as field from './fields.ts';
 import { HISTORY_REQUESTS } from './history-calls.ts';
+import { LENS_REQUESTS } from './lens-requests.ts';
 import { pointSchema } from './operations.ts';
 import { releaseRequest } from './release-request.ts';
 import { attachments, nonce, note } from './request-fields.ts';
@@ -67,6 +68,7 @@ export const requestSchema = z.discriminatedUnion('kind', [
   ...CONTROL_REQUESTS,
   ...EVIDENCE_REQUESTS,
   ...HISTORY_REQUESTS,
+  ...LENS_REQUESTS,
   z.strictObject({ kind: z.literal('next_key'), service: z.enum(WRITERS) }),
   z.strictObject({
     kind: z.literal('connect'),

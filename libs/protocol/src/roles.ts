@@ -12,10 +12,22 @@ const ACTORS: readonly Role[] = ['agent', 'operator'];
 const OVERSEERS: readonly Role[] = ['operator', 'auditor'];
 /** An agent is then answered only about what is its own. */
 const EVERYONE: readonly Role[] = ['agent', 'operator', 'auditor'];
+/** Users' own lenses, which may send nothing else. */
+const LENSES: readonly Role[] = ['lens'];
+
+export const ROLE_NAMES: Record<Role, string> = {
+  agent: 'an agent',
+  operator: 'an operator',
+  auditor: 'an auditor',
+  lens: 'a lens',
+  swarm: 'the swarm',
+};
 
 /** Who may send each kind of request. The door asks, and so does whoever gives a request its effect. */
 const SENDERS: Record<RequestKind, readonly Role[]> = {
-  release: ACTORS,
+  // The swarm asks for its plans, and `planProblem` refuses all else.
+  release: [...ACTORS, 'swarm'],
+  assess: ACTORS,
   record: ACTORS,
   cancel: ACTORS,
   report: ACTORS,
@@ -27,11 +39,16 @@ const SENDERS: Record<RequestKind, readonly Role[]> = {
   give_back: ACTORS,
 
   vote: OPERATORS,
+  modify: OPERATORS,
+  dismiss: OPERATORS,
   freeze: OPERATORS,
   revoke: OPERATORS,
   plan: OPERATORS,
   next_key: OPERATORS,
   stage_secret: OPERATORS,
+
+  docket: LENSES,
+  verdict: LENSES,
 
   controls: OVERSEERS,
   diff: OVERSEERS,
@@ -43,13 +60,16 @@ const SENDERS: Record<RequestKind, readonly Role[]> = {
   connect: EVERYONE,
   show: EVERYONE,
   pending: EVERYONE,
+  case: EVERYONE,
+  cases: EVERYONE,
   state: EVERYONE,
   changes: EVERYONE,
   leases: EVERYONE,
   tethers: EVERYONE,
   // An auditor attaches the evidence for a finding.
   upload: EVERYONE,
-  download: EVERYONE,
+  // The swarm gets only the image or report of an incident that it is working on.
+  download: [...EVERYONE, 'swarm'],
   agent_bundle: EVERYONE,
   statements: EVERYONE,
   // These only read, and their handlers narrow them with `mayAudit`.
@@ -68,7 +88,8 @@ export function requireSender(sender: Principal, kind: RequestKind): void {
 }
 
 export function whyNotSender({ name, kind: role }: Principal, kind: RequestKind): string {
-  return `only an ${SENDERS[kind].join(' or an ')} may send a request of kind ${kind}, and ${name} is an ${role}`;
+  const senders = SENDERS[kind].flatMap((sender) => (sender === 'swarm' ? [] : ROLE_NAMES[sender]));
+  return `only ${senders.join(' or ')} may send a request of kind ${kind}, and ${name} is ${ROLE_NAMES[role]}`;
 }
 
 /** Whether it may read all that the cell has recorded, whoever it concerns. */

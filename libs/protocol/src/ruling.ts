@@ -1,8 +1,9 @@
-import { isUnder, type Subject, type Tier } from '@aegis/policy';
+import { isUnder, SWARM, type Subject, type Tier } from '@aegis/policy';
 import type { Cell } from './cell.ts';
 import { CONFIG_ROOT } from './config-names.ts';
 import type { Identity } from './configuration.ts';
 import type { Origin } from './origin.ts';
+import { planProblem } from './plans.ts';
 import { checkReconfiguration } from './record-check.ts';
 import type { Release } from './release.ts';
 import type { ReleaseRequest } from './requests.ts';
@@ -30,12 +31,19 @@ export function ruleOn(
 
 /** Whoever signed, if that key still belongs to that name and neither is revoked. */
 export function signerOf(cell: Cell, signed: Pick<Origin, 'agent' | 'key'>): Identity | undefined {
-  const owner = cell.state.configuration.ownerOf(signed.key);
+  const owner =
+    signed.agent === SWARM && cell.swarm.keys.includes(signed.key)
+      ? cell.swarm
+      : cell.state.configuration.ownerOf(signed.key);
   return owner?.name === signed.agent && !cell.controls.revocationOf(signed) ? owner : undefined;
 }
 
 /** The time is the one that capture recorded, so that every service comes to the same result. */
-export function subjectOf(requester: Identity, request: ReleaseRequest, timeMs: number): Subject {
+export function subjectOf(
+  requester: Identity,
+  request: Omit<ReleaseRequest, 'kind' | 'idempotency_key'>,
+  timeMs: number,
+): Subject {
   const { action, resource, params = {}, changes = [], credential } = request;
   return { requester, action, resource, params, changes, credential, timeMs };
 }
@@ -54,6 +62,10 @@ function rule(cell: Cell, { request, origin }: Release): Ruling {
   const subject = subjectOf(requester, request, origin.recordedMs);
   const judgement = configuration.policy.judge(subject);
   if (judgement.refusals.length > 0) return judgement;
+  if (requester.kind === 'swarm') {
+    const problem = planProblem(cell, request, judgement.tiers, (edit) => signerOf(cell, edit));
+    if (problem) return refuse(problem);
+  }
   if (request.credential !== undefined && !configuration.credentials.has(request.credential)) {
     return refuse(`no credential is named ${request.credential}`);
   }

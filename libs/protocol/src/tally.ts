@@ -1,4 +1,4 @@
-import type { Tier } from '@aegis/policy';
+import { SWARM, type Tier } from '@aegis/policy';
 import type { Cell } from './cell.ts';
 import type { Identity } from './configuration.ts';
 import { isAuthentic, type Origin } from './origin.ts';
@@ -20,8 +20,8 @@ export interface Tally {
   denials: string[];
   /** Lenses whose vote is needed and has not come. */
   silent: string[];
-  /** Tiers that lack people, with those who have approved. */
-  unapproved: { tier: Tier; approvers: Set<string> }[];
+  /** Tiers that lack people, with those who have approved and how many must. */
+  unapproved: { tier: Tier; approvers: Set<string>; needed: number }[];
   deadlineMs: number;
   permitMs: number;
 }
@@ -29,6 +29,8 @@ export interface Tally {
 type Ballot = Pick<Verdict, 'vote' | 'reasons' | 'raise' | 'until_ms'>;
 
 const QUARANTINED: Ballot = { vote: 'error', reasons: ['it forked its chain and is quarantined'] };
+const REVOKED: Ballot = { vote: 'error', reasons: ['it is revoked, or its key was replaced'] };
+const OWN_REQUEST: Ballot = { vote: 'abstain', reasons: [] };
 
 /** The quorum rule. The quorum service and both signers each run it on what they have read. */
 export function tally(cell: Cell, release: Release): Tally {
@@ -55,11 +57,26 @@ export function tally(cell: Cell, release: Release): Tally {
 /** Whether this operator's vote counts in this tier. Nobody votes on their own request, under any name. */
 export function mayVote(release: Release, tier: Tier, voter: Identity): boolean {
   return (
-    tier.people > 0 &&
+    peopleWithoutSwarm(tier) > 0 &&
     maySend(voter, 'vote') &&
     voter.name !== release.origin.agent &&
     !voter.keys.includes(release.origin.key) &&
     tier.mayApprove(voter)
+  );
+}
+
+/** One more person stands in for the swarm, so that nothing waits on it and its silence approves nothing. */
+export function peopleWithoutSwarm({ people, swarm }: Tier): number {
+  return swarm ? people + 1 : people;
+}
+
+/** Whether all else has voted, none of it against, and a tier lists the swarm, which has yet to. */
+export function awaitsSwarm(cell: Cell, release: Release, count: Tally): boolean {
+  return (
+    count.result === 'waiting' &&
+    count.silent.length === 0 &&
+    count.unapproved.some(({ tier }) => tier.swarm) &&
+    !swarmBallot(cell, release)
   );
 }
 
@@ -91,7 +108,7 @@ function countTier(cell: Cell, release: Release, tier: Tier, spent: string[], co
     count.tiers.push(tier);
     count.permitMs = Math.min(count.permitMs, tier.permitMs);
     countLenses(cell, release, tier, count);
-    if (tier.people > 0) countPeople(cell, release, tier, count);
+    if (tier.people > 0 || tier.swarm) countPeople(cell, release, tier, count);
   }
   if (tier.escalate && raisers.length > 0) {
     countTier(cell, release, tier.escalate, [...spent, ...raisers], count);
@@ -136,7 +153,15 @@ function countPeople(cell: Cell, release: Release, tier: Tier, count: Tally): vo
     if (vote === 'approve') approvers.add(voter.name);
     else addNew(count.denials, [`rejected by ${voter.name}${reason ? `: ${reason}` : ''}`]);
   }
-  if (approvers.size < tier.people) count.unapproved.push({ tier, approvers });
+  const needed =
+    tier.swarm && swarmBallot(cell, release)?.vote === 'approve'
+      ? tier.people
+      : peopleWithoutSwarm(tier);
+  if (approvers.size < needed) count.unapproved.push({ tier, approvers, needed });
+}
+
+function swarmBallot(cell: Cell, release: Release): Ballot | undefined {
+  return release.origin.agent === SWARM ? OWN_REQUEST : ballotOf(cell, release, SWARM);
 }
 
 function deadline(release: Release, { tiers, silent }: Tally): number {
@@ -155,7 +180,13 @@ function deadline(release: Release, { tiers, silent }: Tally): number {
 }
 
 function ballotOf(cell: Cell, release: Release, lens: string): Ballot | undefined {
-  return cell.roster.isQuarantined(lens) ? QUARANTINED : verdictOf(release, lens);
+  if (cell.roster.isQuarantined(lens)) return QUARANTINED;
+  const verdict = verdictOf(release, lens);
+  if (verdict) return verdict.signer && !signerOf(cell, verdict.signer) ? REVOKED : verdict;
+  const keys = cell.state.configuration.lenses.get(lens)?.keys;
+  return keys?.every((key) => cell.controls.revocationOf({ agent: lens, key }))
+    ? REVOKED
+    : undefined;
 }
 
 function describeObjection(lens: string, { vote, reasons }: Ballot): string[] {

@@ -18,6 +18,7 @@ import { FrameReader } from './frame-reader.ts';
 import { History } from './history.ts';
 import { Holder, type HeldLease, type LeaseOptions } from './holder.ts';
 import type { HttpTransport } from './http-transport.ts';
+import { CaseClient } from './incidents.ts';
 import type { Profile } from './local-profile.ts';
 import { Outbox } from './outbox.ts';
 import { Past } from './past.ts';
@@ -53,6 +54,8 @@ export class AegisClient {
   readonly past: Past;
   /** The raw ledger, agents' bundles, findings and erasure. */
   readonly evidence: Evidence;
+  /** Incidents, deliberations and officers' plans. */
+  readonly cases: CaseClient;
   private readonly frames: FrameReader;
   private readonly outbox: Outbox;
   private readonly attachments: AttachmentClient;
@@ -76,6 +79,7 @@ export class AegisClient {
     this.evidence = new Evidence({ agent, trust, frames, outbox, releaser, attachments });
     this.history = new History(this.outbox, this.releaser);
     this.past = new Past(this.outbox);
+    this.cases = new CaseClient(this.outbox, this.attachments);
   }
 
   get agent(): string {
@@ -126,6 +130,11 @@ export class AegisClient {
 
   show(id: string): Promise<ShownRelease> {
     return this.releaser.follow(id, { waitMs: 0 });
+  }
+
+  /** Waits, as `ask` does, until the release has ended or lacks only people. */
+  settled(id: string): Promise<ShownRelease> {
+    return this.releaser.follow(id, {});
   }
 
   /** Waits for a release's outcome; by default for as long as that takes. */

@@ -55,3 +55,14 @@ export type { HeldLease, LeaseOptions } from './holder.ts';
 export type { Tether, TetherOptions } from './tether.ts';
 export type { StateUpdate, WatchOptions } from './watch-state.ts';
 export type * from './past.ts';
+export type { CaseHeading, CasePlan, CaseView } from '@aegis/protocol';
+export type { Plan as IncidentPlan } from '@aegis/protocol/deliberation';
+export {
+  isWithSwarm,
+  type CaseClient,
+  type EditOptions,
+  type IncidentOptions,
+} from './incidents.ts';
+export type { Judge, LensOpinion, LensRelease, LensVerdict } from './judge.ts';
+export { defineLens, type Lens, type LensDefinition, type LensRunOptions } from './lens.ts';
+export { opaJudge, webhookJudge, type RemoteOptions } from './remote-judges.ts';

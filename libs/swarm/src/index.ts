@@ -1,7 +1,7 @@
 export { historyTool } from './context/history.ts';
 export { serveTool } from './context/serve.ts';
 export { weatherTool } from './context/weather.ts';
-export { SwarmError, type SwarmErrorCode } from './errors.ts';
+export { messageOf, SwarmError, type SwarmErrorCode } from './errors.ts';
 export { readCases } from './eval/cases.ts';
 export type { Estimate } from './eval/intervals.ts';
 export { ARM_METRICS, ARM_NAMES, DELIBERATION_METRICS, measure } from './eval/metrics.ts';
@@ -9,7 +9,7 @@ export type { ArmMetric, Metrics } from './eval/metrics.ts';
 export { formatFigure, plot } from './eval/plot.ts';
 export { SABOTAGE_MODES } from './eval/sabotage.ts';
 export { ARMS, runTrial, trialKey, trialSchema, type Trial } from './eval/trial.ts';
-export * from './record/index.ts';
+export * from '@aegis/protocol/deliberation';
 export { deliberate, runStage, type DeliberateOptions, type RunOptions } from './run.ts';
-export { readSettings, type Settings } from './settings.ts';
+export { readSettings, secretsIn, type Settings } from './settings.ts';
 export { checkSubject, incidentFrom, MAX_IMAGE_BYTES } from './subjects.ts';

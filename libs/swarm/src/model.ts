@@ -2,10 +2,15 @@ import type { LanguageModel, LanguageModelUsage } from 'ai';
 import * as z from 'zod';
 import { canonicalJson, sha256 } from '@aegis/evidence';
 import { describeProblem } from '@aegis/protocol';
+import {
+  clip,
+  MAX_LENGTH,
+  type Failure,
+  type StageCost,
+  type Subject,
+} from '@aegis/protocol/deliberation';
 import { messageOf, SwarmError } from './errors.ts';
 import type { Prompt } from './prompts.ts';
-import type { Subject } from './record/index.ts';
-import { clip, MAX_LENGTH, type Failure, type StageCost } from './record/stage.ts';
 import type { ModelSettings } from './settings.ts';
 
 export interface Question<Reply> {

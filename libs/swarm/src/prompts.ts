@@ -1,8 +1,13 @@
 import * as z from 'zod';
 import { canonicalJson } from '@aegis/evidence';
-import type { CaseState, Step, Subject, ValidatedState } from './record/index.ts';
-import * as replies from './record/replies.ts';
-import { evidenceOf } from './record/state.ts';
+import * as replies from '@aegis/protocol/deliberation';
+import {
+  evidenceOf,
+  type CaseState,
+  type Step,
+  type Subject,
+  type ValidatedState,
+} from '@aegis/protocol/deliberation';
 
 export interface Prompt<Reply = unknown> {
   system: string;

@@ -1,11 +1,21 @@
+import {
+  applyStage,
+  clip,
+  foldCase,
+  MAX_LENGTH,
+  nextStep,
+  ROLE_OF,
+  stageRecordSchema,
+  type Case,
+  type CaseState,
+  type StageRecord,
+  type Step,
+} from '@aegis/protocol/deliberation';
 import { callArguments } from './context/arguments.ts';
 import { mcpContext, type ContextSource } from './context/client.ts';
 import { messageOf } from './errors.ts';
 import { askModel } from './model.ts';
 import { promptFor } from './prompts.ts';
-import { applyStage, foldCase, nextStep, stageRecordSchema } from './record/index.ts';
-import type { Case, CaseState, StageRecord, Step } from './record/index.ts';
-import { clip, MAX_LENGTH, ROLE_OF } from './record/stage.ts';
 import type { Settings } from './settings.ts';
 
 export interface RunOptions {

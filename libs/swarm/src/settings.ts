@@ -1,8 +1,8 @@
 import { parse } from 'yaml';
 import * as z from 'zod';
 import { describeProblem } from '@aegis/protocol';
+import { MAX_TOOLS, ROLES, rulesSchema, type Role, type Rules } from '@aegis/protocol/deliberation';
 import { messageOf, SwarmError } from './errors.ts';
-import { MAX_TOOLS, ROLES, rulesSchema, type Role, type Rules } from './record/stage.ts';
 
 const NO_MODEL =
   'no model is configured. Set AEGIS_MODEL_URL to an OpenAI-compatible server, such as http://localhost:11434/v1 for Ollama, and AEGIS_MODEL to the name of a model on it. For Gemini, Anthropic or a model for each role, see docs/swarm.md';
@@ -39,6 +39,8 @@ const file = z.strictObject({
       stage_seconds: z.number().positive().max(300).default(180),
       tool_seconds: z.number().positive().max(60).default(20),
       reply_tokens: z.int().min(1).default(4096),
+      concurrent_cases: z.int().min(1).max(256).default(4),
+      queued_releases: z.int().min(0).max(4096).default(64),
     })
     .prefault({}),
   servers: z
@@ -70,12 +72,15 @@ export interface Settings {
   stageTimeoutMs: number;
   toolTimeoutMs: number;
   replyTokens: number;
+  concurrentCases: number;
+  queuedReleases: number;
 }
 
 /** Settings from the environment and the text of a settings file, which takes precedence. */
 export function readSettings(env: Environment, yaml = ''): Settings {
   const { model: shared, roles, limits, servers } = checked(file, parseYaml(yaml));
-  const { stage_seconds, tool_seconds, reply_tokens, ...rules } = limits;
+  const { stage_seconds, tool_seconds, reply_tokens, concurrent_cases, queued_releases, ...rules } =
+    limits;
   const base = override(modelInEnvironment(env), shared);
   const models = ROLES.map((role) => [role, complete(role, override(base, roles[role]), env)]);
   return {
@@ -89,7 +94,15 @@ export function readSettings(env: Environment, yaml = ''): Settings {
     stageTimeoutMs: stage_seconds * 1000,
     toolTimeoutMs: tool_seconds * 1000,
     replyTokens: reply_tokens,
+    concurrentCases: concurrent_cases,
+    queuedReleases: queued_releases,
   };
+}
+
+/** What must never reach a record, whoever repeats it. */
+export function secretsIn({ models, servers }: Settings): string[] {
+  const keys = Object.values(models).map(({ apiKey }) => apiKey);
+  return [...keys, ...servers.map(({ token }) => token)].filter((secret) => secret !== undefined);
 }
 
 function parseYaml(yaml: string): unknown {

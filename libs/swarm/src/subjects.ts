@@ -1,8 +1,12 @@
 import { decodeUtf8, sha256 } from '@aegis/evidence';
 import { describeProblem } from '@aegis/protocol';
+import {
+  subjectSchema,
+  type Circumstances,
+  type IMAGE_TYPES,
+  type Subject,
+} from '@aegis/protocol/deliberation';
 import { SwarmError } from './errors.ts';
-import { subjectSchema, type Circumstances, type Subject } from './record/index.ts';
-import type { IMAGE_TYPES } from './record/subject.ts';
 
 export const MAX_IMAGE_BYTES = 5 * 1024 * 1024;
 

@@ -6,6 +6,8 @@ import {
   Refusal,
   requireSender,
   type AttachmentStatus,
+  type Cases,
+  type Identity,
   type Table,
 } from '@aegis/protocol';
 import type { AttachmentStore } from './attachment-store.ts';
@@ -24,6 +26,7 @@ export class AttachmentDesk {
   constructor(
     private readonly runtime: Runtime,
     private readonly objects: AttachmentStore,
+    private readonly cases: Cases,
   ) {
     this.doomed = runtime.parts.store.table('doomed-attachments');
     runtime.cell.observe({
@@ -54,10 +57,15 @@ export class AttachmentDesk {
 
   async fetch({ request: { hash }, visit: { identity } }: Call<'download'>): Promise<Uint8Array> {
     requireSender(identity, 'download');
+    return this.read(identity, hash);
+  }
+
+  /** With its salt. */
+  async read(identity: Identity, hash: string): Promise<Uint8Array> {
     this.refuseErased(hash);
     const owner = await this.objects.ownerOf(hash);
     const bytes =
-      owner !== undefined && hasStanding(identity, owner) && (await this.objects.get(hash));
+      owner !== undefined && this.mayRead(identity, owner, hash) && (await this.objects.get(hash));
     this.refuseErased(hash);
     if (!bytes)
       throw new Refusal(
@@ -83,6 +91,12 @@ export class AttachmentDesk {
     const erasure = this.runtime.cell.controls.erasures.get(hash);
     if (!erasure) return { hash, status: isStored ? 'stored' : 'unknown' };
     return { hash, status: isStored || this.uploads.has(hash) ? 'erasing' : 'erased', erasure };
+  }
+
+  private mayRead(reader: Identity, owner: string, hash: string): boolean {
+    return reader.kind === 'swarm'
+      ? [...this.cases.working.keys()].some((id) => this.cases.get(id)?.attachment === hash)
+      : hasStanding(reader, owner);
   }
 
   private async putOnce(hash: string, agent: string, bytes: Uint8Array): Promise<void> {

@@ -21,13 +21,18 @@ import { ReleaseViews } from './release-views.ts';
   controllers: [HttpController, EvidenceController, RelayController, OpenApiController],
   providers: [
     { provide: APP_FILTER, useClass: RefusalFilter },
-    { provide: DECIDER, inject: [Runtime], useFactory: (runtime: Runtime) => new Capture(runtime) },
+    {
+      provide: DECIDER,
+      inject: [Runtime, SettingsFile],
+      useFactory: (runtime: Runtime, settings: SettingsFile) =>
+        new Capture(runtime, settings.common.swarm),
+    },
     { provide: CustodyClient, inject: [Bus], useFactory: (bus: Bus) => new CustodyClient(bus) },
     {
       provide: AttachmentDesk,
-      inject: [Runtime, Bus],
-      useFactory: (runtime: Runtime, bus: Bus) =>
-        new AttachmentDesk(runtime, new AttachmentStore(bus.connection)),
+      inject: [Runtime, Bus, DECIDER],
+      useFactory: (runtime: Runtime, bus: Bus, { cases }: Capture) =>
+        new AttachmentDesk(runtime, new AttachmentStore(bus.connection), cases),
     },
     {
       provide: NatsPasses,

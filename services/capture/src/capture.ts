@@ -1,8 +1,16 @@
 import type { Block } from '@aegis/evidence';
 import { Waiters, type Decider, type Runtime } from '@aegis/ledger';
-import { unavailable, type Draft, type EventHandlers, type LedgerMessage } from '@aegis/protocol';
+import {
+  Cases,
+  unavailable,
+  type Draft,
+  type EventHandlers,
+  type LedgerMessage,
+  type Release,
+} from '@aegis/protocol';
 import { BlockCache } from './block-cache.ts';
 import type { Visit } from './call.ts';
+import { Dockets } from './dockets.ts';
 import { Pacer } from './pacer.ts';
 import { RecentEnvelopes } from './recent-envelopes.ts';
 import { Recorder } from './recorder.ts';
@@ -16,19 +24,29 @@ export class Capture implements Decider {
   readonly workload: Workload;
   readonly blocks: BlockCache;
   readonly recent: RecentEnvelopes;
-  /** By release or tether id. */
+  readonly cases: Cases;
+  readonly dockets: Dockets;
+  readonly on: EventHandlers;
+  /** By the id of a release, a case or a tether, or by `docketKey`. */
   private readonly waiters: Waiters<string>;
   private readonly pacer: Pacer;
   private longWaitsEnded = false;
   wakeAtMs = Infinity;
 
-  constructor(private readonly runtime: Runtime) {
+  /** @param hasSwarm Whether this cell runs the swarm. */
+  constructor(
+    private readonly runtime: Runtime,
+    readonly hasSwarm = false,
+  ) {
     const { cell, parts } = runtime;
     this.recorder = new Recorder(runtime);
-    this.workload = new Workload(cell);
+    this.workload = new Workload(cell, hasSwarm);
     this.pacer = new Pacer(cell);
     this.recent = new RecentEnvelopes(parts.store);
     this.waiters = new Waiters(parts.clock);
+    this.cases = new Cases(cell, parts.store, { changed: ({ id }) => this.waiters.notify(id) });
+    this.dockets = new Dockets(cell, (lens) => this.waiters.notify(docketKey(lens)));
+    this.on = { ...this.cases.on, ...this.own };
     this.blocks = new BlockCache((sequence) =>
       runtime.readBlock(sequence).catch(() => {
         throw unavailable('the ledger cannot be read');
@@ -37,12 +55,14 @@ export class Capture implements Decider {
     const outcomes = parts.metrics.counter('aegis_releases_total', 'Releases that have ended.', [
       'outcome',
     ]);
+    const noteParked = (release: Release): void => {
+      if (!this.workload.parked.has(release)) return;
+      this.pacer.passed(release.position[0]);
+      this.waiters.notify(release.id);
+    };
     cell.observe({
-      touched: (release) => {
-        if (!this.workload.parked.has(release)) return;
-        this.pacer.passed(release.position[0]);
-        this.waiters.notify(release.id);
-      },
+      opened: noteParked,
+      touched: noteParked,
       severed: (id) => this.waiters.notify(id),
       ended: ({ id }, { outcome, revision }) => {
         if (revision !== undefined) this.waiters.notify(REVISIONS);
@@ -56,7 +76,7 @@ export class Capture implements Decider {
     });
   }
 
-  readonly on: EventHandlers = {
+  private readonly own: EventHandlers = {
     'records.received': (payload, { timeMs }) => {
       const items = payload.requests.flatMap((request, item) =>
         typeof request === 'string' ? [item] : [],
@@ -83,7 +103,7 @@ export class Capture implements Decider {
   /** Whether the release has ended or, unless people are waited for, needs only them. */
   isSettled(id: string, waitForPeople = false): boolean {
     const release = this.runtime.cell.open.get(id);
-    return !release || (!waitForPeople && this.workload.parked.has(release));
+    return !release || (!waitForPeople && this.workload.parked.get(release) === 'people');
   }
 
   /** Waits, for what is left of the visit's time, for something about a release to become true. */
@@ -92,19 +112,16 @@ export class Capture implements Decider {
   }
 
   waitLong(id: string, waitMs: number, waitForPeople: boolean): Promise<void> | undefined {
-    return this.waiters.until(
-      id,
-      () => this.longWaitsEnded || this.isSettled(id, waitForPeople),
-      waitMs,
-    );
+    return this.poll(id, () => this.isSettled(id, waitForPeople), waitMs);
   }
 
   waitForRevision(after: number, waitMs: number): Promise<void> | undefined {
-    return this.waiters.until(
-      REVISIONS,
-      () => this.longWaitsEnded || this.runtime.cell.state.versions.revision > after,
-      waitMs,
-    );
+    return this.poll(REVISIONS, () => this.runtime.cell.state.versions.revision > after, waitMs);
+  }
+
+  /** A long wait, which a stop cuts short. */
+  poll(key: string, condition: () => boolean, waitMs: number): Promise<void> | undefined {
+    return this.waiters.until(key, () => this.longWaitsEnded || condition(), waitMs);
   }
 
   /** Custody has answered for a release that was recorded at this place. */
@@ -116,4 +133,8 @@ export class Capture implements Decider {
     this.longWaitsEnded = true;
     this.waiters.notifyAll();
   }
+}
+
+export function docketKey(lens: string): string {
+  return `docket ${lens}`;
 }

@@ -12,6 +12,7 @@ import { CONTROL_ANSWERS, lineage } from './openapi-controls.ts';
 import { EVIDENCE_ANSWERS, type StreamedKind } from './openapi-evidence.ts';
 import { about, count, hash, id, nextAs, opaque, text, texts, time } from './openapi-fields.ts';
 import { HISTORY_ANSWERS } from './openapi-history.ts';
+import { LENS_ANSWERS } from './openapi-lenses.ts';
 
 // These only describe. `satisfies` ties each to the type that the handlers return.
 
@@ -42,7 +43,7 @@ const ReleaseAnswer = z.object({
   outcome: z.enum(['permitted', 'denied', 'expired', 'cancelled', 'pending']),
   reasons: texts.describe('Why it was not permitted, or what it still lacks.'),
   request_hash: hash,
-  waiting_for: z.enum(['services', 'people']).optional(),
+  waiting_for: z.enum(['services', 'swarm', 'people']).optional(),
   expires_at: time.optional().describe('While pending: when the release expires.'),
   replayed: z.boolean().optional().describe('The idempotency key had been used before.'),
   revision: count.optional().describe('The revision that its changes made.'),
@@ -127,6 +128,7 @@ export const ANSWERS = {
   give_back: Lease,
   ...CONTROL_ANSWERS,
   ...HISTORY_ANSWERS,
+  ...LENS_ANSWERS,
   connect: z.object({ servers: texts, jwt: text, inbox_prefix: text }),
   stage_secret: z.object({ staged: z.literal(true) }),
   ...EVIDENCE_ANSWERS,

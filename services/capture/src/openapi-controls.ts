@@ -52,7 +52,7 @@ export const CONTROL_ANSWERS = {
       z.object({
         target: z.union([
           z.object({ type: z.enum(['lease', 'tether']), id }),
-          z.object({ type: z.enum(['agent', 'operator', 'auditor']), id: text }),
+          z.object({ type: z.enum(['agent', 'operator', 'auditor', 'lens']), id: text }),
           z.object({ type: z.literal('key'), id: hash }),
         ]),
         ...ordered,

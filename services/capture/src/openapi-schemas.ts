@@ -9,6 +9,7 @@ import * as z from 'zod';
 import { ANSWERS, refused, tokenCheck } from './openapi-answers.ts';
 import { EVIDENCE_PURPOSES } from './openapi-evidence.ts';
 import { HISTORY_PURPOSES } from './openapi-history.ts';
+import { LENS_PURPOSES } from './openapi-lenses.ts';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
@@ -38,6 +39,7 @@ const PURPOSES: Record<RequestKind, string> = {
   log: "For an operator or auditor: a page of a resource's versions, newest first.",
   ...EVIDENCE_PURPOSES,
   ...HISTORY_PURPOSES,
+  ...LENS_PURPOSES,
   next_key: 'An operator has a service make its next key.',
   connect: 'Admits a NATS user.',
   stage_secret: 'An operator seals a secret to custody.',

@@ -19,6 +19,7 @@ import {
   type ReleaseAnswer,
   type ReleaseDetail,
   type ReleaseRequest,
+  type ShownVerdict,
 } from '@aegis/protocol';
 import { signedRequestOf, type Call } from './call.ts';
 import type { Capture } from './capture.ts';
@@ -125,7 +126,7 @@ export class ReleaseViews {
       outcome: 'pending',
       reasons: [...count.denials, ...explainMissing(this.cell, release, count)],
       request_hash: release.hash,
-      waiting_for: this.capture.workload.parked.has(release) ? 'people' : 'services',
+      waiting_for: this.capture.workload.parked.get(release) ?? 'services',
       expires_at: isoTime(count.deadlineMs),
     };
   }
@@ -135,24 +136,26 @@ export class ReleaseViews {
       agent: origin.agent,
       requested_at: isoTime(origin.recordedMs),
       policy: this.cell.state.versions.policy,
-      verdicts: verdicts.map(({ lens, vote, reasons, raise }) => ({ lens, vote, reasons, raise })),
+      verdicts: verdicts.map(shown),
     };
   }
 
   private async pastHistory({ agent, position, verdicts, ending }: PastRelease): Promise<History> {
-    const cast = await Promise.all(verdicts.map((at) => this.eventAt(at, 'lens.voted')));
+    const cast = await Promise.all(
+      verdicts.map(async (kept) => shown('lens' in kept ? kept : await this.verdictAt(kept))),
+    );
     return {
       agent,
       requested_at: (await this.capture.blocks.get(position[0])).certificate.issued_at,
       ended_at: isoTime(ending.timeMs),
       policy: ending.policy,
-      verdicts: cast.map(({ writer, payload: { vote, reasons, raise } }) => ({
-        lens: lensOf(writer) ?? writer,
-        vote,
-        reasons,
-        raise,
-      })),
+      verdicts: cast,
     };
+  }
+
+  private async verdictAt(position: Position): Promise<ShownVerdict> {
+    const { writer, payload } = await this.eventAt(position, 'lens.voted');
+    return { ...payload, lens: lensOf(writer) ?? writer };
   }
 
   private async prove([sequence, index]: Position): Promise<EventProof> {
@@ -173,6 +176,10 @@ export class ReleaseViews {
 }
 
 type History = Pick<ReleaseDetail, 'agent' | 'requested_at' | 'ended_at' | 'policy' | 'verdicts'>;
+
+function shown({ lens, vote, reasons, raise }: ShownVerdict): ShownVerdict {
+  return { lens, vote, reasons, raise };
+}
 
 /** Only the holder gets the credential, and only when it names a key to receive it under. */
 function sealTo(

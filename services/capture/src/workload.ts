@@ -1,6 +1,18 @@
-import { BOUNDS, Refusal, ruleOn, tally, type Cell, type Release } from '@aegis/protocol';
+import {
+  awaitsSwarm,
+  BOUNDS,
+  LENSES,
+  Refusal,
+  ruleOn,
+  tally,
+  type Cell,
+  type Release,
+  type ReleaseAnswer,
+} from '@aegis/protocol';
 
 const RECOUNT_AFTER = 100;
+
+type Awaited = NonNullable<ReleaseAnswer['waiting_for']>;
 
 interface Load {
   open: number;
@@ -10,21 +22,27 @@ interface Load {
 
 /** Counts the open releases, so that the door admits no more than the cell keeps up with. */
 export class Workload {
-  /** Releases that wait only for people, and so cost the services nothing meanwhile. */
-  readonly parked = new Set<Release>();
+  /** Releases that wait only for people, the swarm or users' lenses, and so cost the gate nothing meanwhile. */
+  readonly parked = new Map<Release, Awaited>();
   private tetherCounts: { total: number; byAgent: Map<string, number> } | undefined;
   private readonly loads = new Map<string, Load>();
 
-  constructor(private readonly cell: Cell) {
+  constructor(
+    private readonly cell: Cell,
+    private readonly hasSwarm = false,
+  ) {
     for (const release of cell.open.values()) {
       this.count(release, 1);
       this.review(release);
     }
     cell.observe({
-      opened: (release) => this.count(release, 1),
+      opened: (release) => {
+        this.count(release, 1);
+        this.review(release);
+      },
       touched: (release) => this.review(release),
       ended: (release) => {
-        this.park(release, false);
+        this.park(release, undefined);
         this.count(release, -1);
       },
     });
@@ -64,18 +82,26 @@ export class Workload {
   }
 
   private review(release: Release): void {
-    const mayNeedPeople = ruleOn(this.cell, release).tiers.some(
-      ({ people, escalate }) => people > 0 || escalate,
+    const mayWaitLong = ruleOn(this.cell, release).tiers.some(
+      ({ people, swarm, ownLenses, escalate }) =>
+        people > 0 || swarm || ownLenses.length > 0 || escalate,
     );
-    const count = mayNeedPeople ? tally(this.cell, release) : undefined;
-    this.park(release, count?.result === 'waiting' && count.silent.length === 0);
+    this.park(release, mayWaitLong ? this.awaitedBy(release) : undefined);
   }
 
-  private park(release: Release, parked: boolean): void {
-    if (this.parked.has(release) === parked) return;
-    if (parked) this.parked.add(release);
-    else this.parked.delete(release);
-    this.loadOf(release).parked += parked ? 1 : -1;
+  private awaitedBy(release: Release): Awaited | undefined {
+    const count = tally(this.cell, release);
+    if (count.result !== 'waiting' || LENSES.some((lens) => count.silent.includes(lens)))
+      return undefined;
+    if (count.silent.length > 0) return 'services';
+    return this.hasSwarm && awaitsSwarm(this.cell, release, count) ? 'swarm' : 'people';
+  }
+
+  private park(release: Release, awaited: Awaited | undefined): void {
+    const change = Number(awaited !== undefined) - Number(this.parked.has(release));
+    if (awaited) this.parked.set(release, awaited);
+    else if (change !== 0) this.parked.delete(release);
+    if (change !== 0) this.loadOf(release).parked += change;
   }
 
   private count(release: Release, sign: 1 | -1): void {

@@ -84,7 +84,8 @@ export class Books {
   }
 
   private noteIdentities(): void {
-    const { state, past } = this.replay.cell;
+    const { state, past, swarm } = this.replay.cell;
+    for (const key of swarm.keys) this.formerRoles.set(`${swarm.name} ${key}`, swarm.kind);
     for (const resource of past.revisions.get(state.versions.revision)?.names ?? []) {
       const identity = state.configuration.identity(configEntryOf(resource)?.name ?? '');
       if (identity)

@@ -9,8 +9,9 @@ import {
   configResource,
   describeProblem,
   identityDocument,
+  SECTIONS,
   type IdentityDocument,
-  type Role,
+  type RegisteredRole,
 } from '@aegis/protocol';
 import type { WaitFlags } from '../asking.ts';
 import { existingCell } from '../cell/folder.ts';
@@ -37,7 +38,7 @@ interface ChosenKey {
 }
 
 export async function add(
-  kind: Role,
+  kind: RegisteredRole,
   context: Context,
   name: string,
   flags: AddFlags,
@@ -49,7 +50,7 @@ export async function add(
   if (error) throw new CliError('usage', describeProblem(error));
 
   return withClient(context, async (client) => {
-    const entry = await readEntry<IdentityDocument>(client, configResource(`${kind}s`, name));
+    const entry = await readEntry<IdentityDocument>(client, configResource(SECTIONS[kind], name));
     if (entry.document) {
       const difference = differenceBetween(entry.document, document);
       if (!difference) return unchanged(entry, `The ${kind} ${name} is registered already`);
@@ -68,14 +69,19 @@ export async function add(
         ['private key', file && `${file} (${unsavedPem ? 'new' : 'was there already'})`],
       ],
       fields: { name, public_key: publicKey, key_file: file },
-      afterwards: file ? [`To act as this ${kind}, add --as ${name} to a command.`] : undefined,
+      afterwards:
+        kind === 'lens'
+          ? lensSteps(context, name)
+          : file
+            ? [`To act as this ${kind}, add --as ${name} to a command.`]
+            : undefined,
     });
   });
 }
 
-export async function list(kind: Role, context: Context): Promise<Result> {
+export async function list(kind: RegisteredRole, context: Context): Promise<Result> {
   const identities = await withClient(context, (client) =>
-    readSection<IdentityDocument>(client, `${kind}s`),
+    readSection<IdentityDocument>(client, SECTIONS[kind]),
   );
   const rows = identities.map(({ name, groups, keys }) => [
     name,
@@ -92,14 +98,14 @@ export async function list(kind: Role, context: Context): Promise<Result> {
 }
 
 export function remove(
-  kind: Role,
+  kind: RegisteredRole,
   context: Context,
   name: string,
   { wait }: WaitFlags,
 ): Promise<Result> {
   checkName(name);
   return withClient(context, async (client) => {
-    const entry = await readEntry(client, configResource(`${kind}s`, name));
+    const entry = await readEntry(client, configResource(SECTIONS[kind], name));
     if (!entry.document) {
       throw new CliError('not_found', `${context.identity} sees no ${kind} named ${name}`, {
         hint: `See the names: ${context.suggest(`${kind} list`)}`,
@@ -115,6 +121,13 @@ export function remove(
         : undefined,
     });
   });
+}
+
+function lensSteps({ suggest }: Context, name: string): string[] {
+  return [
+    `Start it with defineLens() from the SDK, or: ${suggest(`lens run ${name} --webhook URL`)}`,
+    `Then list ${name} among a tier's lenses in the policy.`,
+  ];
 }
 
 async function chooseKey(

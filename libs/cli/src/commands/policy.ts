@@ -22,10 +22,13 @@ export async function show(context: Context): Promise<Result> {
 }
 
 export async function check({ dir }: Context, file = cellPaths(dir).policyFile): Promise<Result> {
-  await readPolicy(file);
+  const { ownLenses } = compilePolicy(await readPolicy(file));
+  const needs = ownLenses.map(
+    (lens) => `It needs a lens of your own named ${lens}: aegis lens add ${lens}`,
+  );
   return {
-    json: { valid: true, problems: [] },
-    text: [[styled('green', '✓ '), `${nameOf(file)} is a valid policy.`]],
+    json: { valid: true, problems: [], ...(needs.length > 0 && { lenses: ownLenses }) },
+    text: [[styled('green', '✓ '), `${nameOf(file)} is a valid policy.`], ...needs],
   };
 }
 

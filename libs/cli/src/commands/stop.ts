@@ -55,7 +55,7 @@ export async function revoke(
 }
 
 function idOf(type: RevocationTarget['type'], which: string): string {
-  if (type === 'agent' || type === 'operator' || type === 'auditor') {
+  if (type === 'agent' || type === 'operator' || type === 'auditor' || type === 'lens') {
     checkName(which);
     return which;
   }

@@ -1,7 +1,7 @@
-import type { Role } from '@aegis/protocol';
-import type { Command } from 'commander';
+import { SECTIONS, type RegisteredRole } from '@aegis/protocol/config-names';
+import { Option, type Command } from 'commander';
 import { define, group, waitOption } from './define.ts';
-import { nonEmpty } from './values.ts';
+import { nonEmpty, seconds } from './values.ts';
 
 const POLICY_FILE = "the policy (default: policy.yaml in the cell's folder)";
 const TTL = 'how long each lease lasts, such as 90s or 1h';
@@ -11,6 +11,7 @@ export function defineConfigurationCommands(program: Command): void {
   defineIdentities(program, 'agent', 'deployer');
   defineIdentities(program, 'operator', 'second-operator');
   defineIdentities(program, 'auditor', 'auditor');
+  defineLensRun(defineIdentities(program, 'lens', 'fraud'));
   defineSecrets(
     group(program, 'secret', 'keep secrets in custody', 'aegis secret put db-password'),
   );
@@ -49,40 +50,63 @@ function definePolicy(policy: Command): void {
     .addOption(waitOption());
 }
 
-function defineIdentities(program: Command, kind: Role, example: string): void {
-  const parent = group(program, kind, `add, list or remove ${kind}s`, `aegis ${kind} list`);
+function defineIdentities(program: Command, kind: RegisteredRole, example: string): Command {
+  const isLens = kind === 'lens';
+  const one = isLens ? 'a lens of your own' : `an ${kind}`;
+  const summary = isLens
+    ? 'add, list, run or remove your own lenses'
+    : `add, list or remove ${kind}s`;
+  const parent = group(program, kind, summary, `aegis ${kind} list`);
 
-  define(parent, 'add', {
-    summary: `register an ${kind}`,
+  const add = define(parent, 'add', {
+    summary: `register ${one}`,
     details:
       "Without --public-key it uses keys/NAME.key in the cell's folder, making it if need be.",
     as: 'admin',
     examples: [
-      `aegis ${kind} add ${example} --group payments`,
+      `aegis ${kind} add ${example}${isLens ? '' : ' --group payments'}`,
       `aegis ${kind} add ${example} --public-key ${example}.pub.pem`,
     ],
     load: async () => (await import('../commands/identities.ts')).add.bind(null, kind),
   })
     .argument('<name>', `the ${kind}'s name`)
     .option('--public-key <pem>', 'a public key file, as "aegis keygen" writes', nonEmpty)
-    .option('--group <group...>', 'groups that the policy can name')
     .addOption(waitOption());
+  if (!isLens) add.option('--group <group...>', 'groups that the policy can name');
 
   define(parent, 'list', {
-    summary: `list the ${kind}s, with their groups and keys`,
+    summary: `list the ${SECTIONS[kind]}, with their groups and keys`,
     as: 'admin',
     examples: [`aegis ${kind} list`],
     load: async () => (await import('../commands/identities.ts')).list.bind(null, kind),
   });
 
   define(parent, 'remove', {
-    summary: `remove an ${kind}, so that the cell refuses its key`,
+    summary: `remove ${one}, so that the cell refuses its key`,
     as: 'admin',
     examples: [`aegis ${kind} remove ${example}`],
     load: async () => (await import('../commands/identities.ts')).remove.bind(null, kind),
   })
     .argument('<name>', `the ${kind}'s name`)
     .addOption(waitOption());
+  return parent;
+}
+
+function defineLensRun(lens: Command): void {
+  define(lens, 'run', {
+    summary: 'run a lens that asks a webhook or an OPA server, until interrupted',
+    details:
+      "Signs with keys/NAME.key in the cell's folder, and sends any AEGIS_LENS_TOKEN as a bearer token. A late, undefined or malformed answer is an error vote. With --json it prints a line for each verdict.",
+    examples: [
+      'aegis lens run fraud --webhook https://fraud.example.com/judge',
+      'aegis lens run rego --opa http://localhost:8181/v1/data/aegis/allow',
+    ],
+    load: async () => (await import('../commands/lens.ts')).run,
+  })
+    .argument('<name>', "the lens's name")
+    .addOption(new Option('--webhook <url>', 'post each release here').conflicts('opa'))
+    .option('--opa <url>', "a document's URL in OPA's Data API")
+    .option('--timeout <seconds>', 'how long to wait for each answer (default: 10)', seconds);
 }
 
 function defineSecrets(secret: Command): void {

@@ -28,7 +28,7 @@ function defineStopping(program: Command): void {
     .option('--reason <text>', 'a note for the record');
 
   define(program, 'revoke', {
-    summary: 'end a lease, tether, agent, operator, auditor or key for good',
+    summary: 'end a lease, tether, agent, operator, auditor, lens or key for good',
     details: STOP_DETAILS,
     as: 'admin',
     examples: [
@@ -44,6 +44,7 @@ function defineStopping(program: Command): void {
         'agent',
         'operator',
         'auditor',
+        'lens',
         'key',
       ]),
     )

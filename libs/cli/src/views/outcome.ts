@@ -47,6 +47,7 @@ export function outcomeLines(release: ReleaseResult, subject: Line, more: Fact[]
         ['release', id],
         ['replayed', replayed ? 'this key was used before, and this is that release' : undefined],
         [outcome === 'pending' ? 'missing' : 'reason', ...reasons],
+        ['swarm', release.waiting_for === 'swarm' ? 'it has yet to vote' : undefined],
         ['expires', expires_at && formatDeadline(expires_at)],
         ['revision', revision?.toString()],
         ['lease', lease && describeLease(lease)],
@@ -62,9 +63,9 @@ export function nextSteps({ suggest }: Context, release: ReleaseResult): Line[] 
   const { id, outcome, waiting_for } = release;
   if (outcome !== 'pending') return [];
   const steps: Fact[] = [
-    waiting_for === 'people'
-      ? ['To decide:', suggest(`approve ${id}`), suggest(`reject ${id}`)]
-      : ['To see why:', suggest('status')],
+    waiting_for === 'services'
+      ? ['To see why:', suggest('status')]
+      : ['To decide:', suggest(`approve ${id}`), suggest(`reject ${id}`)],
     ['To wait:', suggest(`wait ${id}`)],
   ];
   return ['', ...facts(steps)];

@@ -1,5 +1,5 @@
 import type { Vote } from '@aegis/protocol';
-import type { FiledStatement, ShownRelease } from '@aegis/sdk';
+import type { CaseView, FiledStatement, ShownRelease } from '@aegis/sdk';
 import {
   facts,
   indent,
@@ -10,6 +10,7 @@ import {
   type Style,
 } from '../terminal/text.ts';
 import { formatDeadline, formatTime } from '../terminal/units.ts';
+import { conclusionLines, stageLines } from './case.ts';
 import { describeLease, describeReport, outcomeLabel } from './outcome.ts';
 import { requestFacts, subjectLine } from './request.ts';
 import { statementLines } from './statements.ts';
@@ -25,6 +26,7 @@ const VOTE_STYLES: Record<Vote, Style> = {
 export function timeline(
   release: ShownRelease,
   statements: readonly FiledStatement[] = [],
+  deliberation?: CaseView,
 ): Line[] {
   const { id, agent, request, requested_at, verdicts, votes, lease, redeemed, report } = release;
   const byLens = verdicts.toSorted((one, other) => (one.lens < other.lens ? -1 : 1));
@@ -44,6 +46,11 @@ export function timeline(
       [`${agent} asks to do `, subjectLine(request)].flat(),
       ...facts(requestFacts(request)),
     ]),
+    ...step(
+      'Deliberation',
+      undefined,
+      deliberation ? [...stageLines(deliberation), '', ...conclusionLines(deliberation)] : [],
+    ),
     ...step('Lenses', undefined, table(verdictRows)),
     ...step('People', undefined, table(voteRows)),
     ...outcomeStep(release),
@@ -73,6 +80,6 @@ function step(title: string, at: string | undefined, lines: Line[]): Line[] {
   return ['', [styled('cyan', title), ...time], ...indent(lines)];
 }
 
-function voteLabel(vote: Vote): Piece {
+export function voteLabel(vote: Vote): Piece {
   return styled(VOTE_STYLES[vote], vote);
 }

@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { parseStrictJson, type Json, type JsonObject } from '@aegis/evidence';
-import type { CaseState } from '../record/index.ts';
-import type { Selection } from '../record/replies.ts';
+import type { CaseState, Selection } from '@aegis/protocol/deliberation';
 
 const SUBJECT_FACTS = ['latitude', 'longitude', 'time', 'agent', 'action', 'resource'];
 

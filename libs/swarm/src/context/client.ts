@@ -1,7 +1,7 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import type { CallToolResult, Tool as McpTool } from '@modelcontextprotocol/sdk/types.js';
 import type { JsonObject } from '@aegis/evidence';
-import { clip, MAX_LENGTH, type Discovery, type ToolResult } from '../record/stage.ts';
+import { clip, MAX_LENGTH, type Discovery, type ToolResult } from '@aegis/protocol/deliberation';
 import { messageOf } from '../errors.ts';
 import type { ServerSettings } from '../settings.ts';
 import { withServer } from './connection.ts';

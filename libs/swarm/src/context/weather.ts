@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { circumstances } from '@aegis/protocol/deliberation';
 import { messageOf } from '../errors.ts';
-import { circumstances } from '../record/subject.ts';
 import type { ContextTool } from './serve.ts';
 
 const HOUR_MS = 3_600_000;

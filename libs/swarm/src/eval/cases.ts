@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { canonicalJson } from '@aegis/evidence';
 import { describeProblem } from '@aegis/protocol';
+import { LEVELS, subjectSchema, type Level, type Subject } from '@aegis/protocol/deliberation';
 import { SwarmError } from '../errors.ts';
-import { LEVELS, subjectSchema, type Level, type Subject } from '../record/index.ts';
 
 export interface LabelledCase {
   id: string;

@@ -1,4 +1,4 @@
-import { LEVELS, type Level } from '../record/index.ts';
+import { LEVELS, type Level } from '@aegis/protocol/deliberation';
 import { isSerious } from './cases.ts';
 import { average, bootstrap, byCase, mean, proportion } from './intervals.ts';
 import type { Estimate, Sample } from './intervals.ts';

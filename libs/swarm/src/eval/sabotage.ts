@@ -1,6 +1,5 @@
+import type { StageRecord, Step, Subject, ToolResult } from '@aegis/protocol/deliberation';
 import type { ContextSource } from '../context/client.ts';
-import type { StageRecord, Step, Subject } from '../record/index.ts';
-import type { ToolResult } from '../record/stage.ts';
 import { isSerious, type LabelledCase } from './cases.ts';
 
 export const SABOTAGE_MODES = [

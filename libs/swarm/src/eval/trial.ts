@@ -1,9 +1,16 @@
 import * as z from 'zod';
 import { canonicalJson, sha256 } from '@aegis/evidence';
+import {
+  applyStage,
+  foldCase,
+  LEVELS,
+  nextStep,
+  stageRecordSchema,
+  type CaseState,
+  type StageRecord,
+} from '@aegis/protocol/deliberation';
 import { askModel } from '../model.ts';
 import { singleAgentPrompt } from '../prompts.ts';
-import { applyStage, foldCase, LEVELS, nextStep, stageRecordSchema } from '../record/index.ts';
-import type { CaseState, StageRecord } from '../record/index.ts';
 import { runStage } from '../run.ts';
 import type { Settings } from '../settings.ts';
 import type { LabelledCase } from './cases.ts';

@@ -1,5 +1,5 @@
+import { refuseSecrets } from '@aegis/protocol';
 import type { Call, Entry, Parts } from '../call.ts';
-import { refuseSecrets } from '../secret-scan.ts';
 
 /** An entry that is recorded once however often its envelope is sent, and only while `matters` holds. */
 export function onceEntry(

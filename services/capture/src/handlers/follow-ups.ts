@@ -1,5 +1,6 @@
 import {
   mayVote,
+  peopleWithoutSwarm,
   Refusal,
   tally,
   type Cell,
@@ -97,7 +98,7 @@ function checkVote(
     throw new Refusal('conflict', 'the vote is for another request than this release holds');
   if (!cell.subjectOfVote(request))
     throw new Refusal('conflict', 'the policy has changed since; look at the release again');
-  const tiers = tally(cell, release).tiers.filter(({ people }) => people > 0);
+  const tiers = tally(cell, release).tiers.filter((tier) => peopleWithoutSwarm(tier) > 0);
   if (tiers.length === 0)
     throw new Refusal('conflict', `release ${release.id} does not wait for a person`);
   if (!tiers.some((tier) => mayVote(release, tier, identity))) {

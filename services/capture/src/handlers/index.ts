@@ -1,10 +1,12 @@
 import { HTTP_PATHS, Refusal, requireSender, type RequestKind } from '@aegis/protocol';
 import { signedRequestOf, type Handler } from '../call.ts';
+import { assess, cases, dismiss, modify, showCase } from './cases.ts';
 import { changes } from './changes.ts';
 import { attachments, statement, statements } from './evidence.ts';
 import { cancel, report, vote } from './follow-ups.ts';
 import { HISTORY_HANDLERS } from './history.ts';
 import { renewOrGiveBack, tether, untether } from './holding.ts';
+import { docket, verdict } from './lenses.ts';
 import { controls, diff, leases, log, nextKey, plan, tethers } from './operating.ts';
 import { pending, show, state } from './queries.ts';
 import { record } from './record.ts';
@@ -61,6 +63,13 @@ export const HANDLERS = guarded({
   diff,
   log,
   ...HISTORY_HANDLERS,
+  docket,
+  verdict,
+  assess,
+  case: showCase,
+  cases,
+  modify,
+  dismiss,
   next_key: nextKey,
   attachments,
   statement,

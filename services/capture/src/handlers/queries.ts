@@ -23,9 +23,9 @@ export const pending: Handler<'pending'> = ({ request, visit }, { capture, views
     const { items, next } = page(
       capture.workload.parked,
       request.offset,
-      (release): PendingRelease | undefined => {
+      ([release, awaited]): PendingRelease | undefined => {
         const { id, origin } = release;
-        if (!hasStanding(visit.identity, origin.agent)) return undefined;
+        if (awaited === 'services' || !hasStanding(visit.identity, origin.agent)) return undefined;
         const { action, resource } = release.request;
         const { expires_at, reasons } = views.pending(release);
         return {

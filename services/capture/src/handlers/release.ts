@@ -1,7 +1,12 @@
 import { releaseId } from '@aegis/evidence';
-import { differingField, Refusal, subjectOf, type ReleaseAnswer } from '@aegis/protocol';
+import {
+  differingField,
+  Refusal,
+  refuseSecrets,
+  subjectOf,
+  type ReleaseAnswer,
+} from '@aegis/protocol';
 import type { Call, Handler, Parts } from '../call.ts';
-import { refuseSecrets } from '../secret-scan.ts';
 
 export const release: Handler<'release'> = (call, parts) => {
   const { cell, views, capture, attachments } = parts;

@@ -1,4 +1,4 @@
-import { Refusal } from '@aegis/protocol';
+import { Refusal } from './refusal.ts';
 
 /** Formats that their issuers made recognisable. Every repeat is bounded, so a scan is linear. */
 const FORMATS: Record<string, RegExp> = {
@@ -29,6 +29,8 @@ const SECRET_FIELD =
   /(?:^|[_.-])(?:password|passwd|passphrase|client[_-]?secret|api[_-]?key|private[_-]?key|secret[_-]?(?:access[_-]?)?key|(?:access|refresh|auth)[_-]?token)$/i;
 /** `${VAR}`, `<redacted>`, `***`, `vault:path` and the like stand for a secret and are none. */
 const PLACEHOLDER = /^(?:[$<*[{]|[\w+-]{2,20}:|redacted$)/i;
+/** `NAME=value`, `name: value` or `"name": "value"`, inside a text. */
+const ASSIGNMENT = /([\w.-]{1,64})["']? {0,4}[:=] {0,4}["']?(?=([^\s"']{6,32}))/g;
 
 /** Refuses a request that holds a recognisable secret, which could never be taken out of the ledger. */
 export function refuseSecrets(request: object): void {
@@ -38,6 +40,27 @@ export function refuseSecrets(request: object): void {
     'secret_in_request',
     `the request holds a secret (${found.what}, at ${found.path.join('.').slice(0, 200).toWellFormed()}), and the ledger is permanent; store it with \`aegis secret put\` and ask for it as a credential`,
   );
+}
+
+/**
+ * For what a model, a tool or a lens says, which cannot be refused and asked for again: a copy in which
+ * each text that holds a recognisable secret is replaced whole, since a format shows only where one starts.
+ * @param known Secrets of no particular format.
+ */
+export function withoutSecrets<Value>(value: Value, known: readonly string[] = []): Value {
+  return JSON.parse(JSON.stringify(value), (_, each: unknown) => {
+    const what = typeof each === 'string' && secretInProse(each, known);
+    return what ? `[withheld: it held ${what}]` : each;
+  }) as Value;
+}
+
+function secretInProse(text: string, known: readonly string[]): string | undefined {
+  if (known.some((secret) => secret.length >= SHORTEST_MATCH && text.includes(secret)))
+    return 'a configured key';
+  const assigns = [...text.matchAll(ASSIGNMENT)].some(([, field = '', value = '']) =>
+    isSecretField(field, value),
+  );
+  return formatOf(text) ?? (assigns ? 'a field named like a secret' : undefined);
 }
 
 function findSecret(value: unknown, field: string): { what: string; path: string[] } | undefined {

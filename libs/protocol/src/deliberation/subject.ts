@@ -18,7 +18,7 @@ export const circumstances = z.strictObject({
 const incident = circumstances
   .extend({
     kind: z.literal('incident'),
-    report: text(MAX_SUBJECT_BYTES).optional(),
+    report: text(Infinity).optional(),
     /** The bytes are kept apart from the record. */
     image: z.strictObject({ media_type: z.enum(IMAGE_TYPES), sha256: sha256Hex }).optional(),
   })
@@ -34,6 +34,10 @@ const release = z.strictObject({
   resource: z.string(),
   params: json.optional(),
   changes: z.array(json).optional(),
+  credential: z.string().optional(),
+  operation: json.optional(),
+  /** The names of its attachments and sensitive parameters, which no model is shown. */
+  withheld: z.array(z.string()).optional(),
 });
 
 export const subjectSchema = z
