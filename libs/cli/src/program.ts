@@ -12,6 +12,8 @@ import { defineFindingCommands } from './usage/findings.ts';
 import { defineGatewayCommands } from './usage/gateway.ts';
 import { defineHistoryCommands } from './usage/history.ts';
 import { defineKeyCommands } from './usage/keys.ts';
+import { definePolicyTrials } from './usage/policy-trials.ts';
+import { defineReconcileCommand } from './usage/reconcile.ts';
 import { defineReleaseCommands } from './usage/releases.ts';
 import { defineSwarmCommands } from './usage/swarm.ts';
 import { nonEmpty } from './usage/values.ts';
@@ -74,10 +76,12 @@ function createProgram(keepHelp: (text: string) => void): Command {
   defineKeyCommands(program.commandsGroup('Keys and recovery:'));
   defineEvidenceCommands(program.commandsGroup('Evidence, offline:'));
   defineAuditCommands(program.commandsGroup('Audit:'));
+  defineReconcileCommand(program);
   defineFindingCommands(program);
   defineWitnessCommands(program);
   defineSwarmCommands(program.commandsGroup('The swarm:'));
   defineConfigurationCommands(program.commandsGroup('Configuration, changed through the gate:'));
+  definePolicyTrials(program.commands.find((command) => command.name() === 'policy') as Command);
   return program.commandsGroup('Help:').helpCommand('help [command]', 'show help for a command');
 }
 

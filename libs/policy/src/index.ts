@@ -18,5 +18,18 @@ export type {
 } from './types.ts';
 export { BUILT_IN_GROUPS } from './patterns.ts';
 export { condition, type Condition } from './condition.ts';
-export { list, mapping, message } from './file/fields.ts';
+export {
+  duration,
+  list,
+  mapping,
+  message,
+  name,
+  oneOf,
+  scalarText,
+  section,
+  wholeNumber,
+  word,
+} from './file/fields.ts';
+export { compileResourcePattern } from './patterns.ts';
+export { unknownWord } from './text.ts';
 export { readYamlFile } from './file/read.ts';

@@ -1,6 +1,6 @@
 import { cellPaths } from '@aegis/cell';
-import { compilePolicy, PolicyError } from '@aegis/policy';
-import { POLICY_RESOURCE, type PolicyDocument } from '@aegis/protocol';
+import { compilePolicy } from '@aegis/policy';
+import { BOUNDS, POLICY_RESOURCE, type PolicyDocument } from '@aegis/protocol';
 import type { WaitFlags } from '../asking.ts';
 import { existingCell } from '../cell/folder.ts';
 import { configure, readEntry, unchanged } from '../configuring.ts';
@@ -10,7 +10,10 @@ import { CliError } from '../errors.ts';
 import { nameOf, readText } from '../input.ts';
 import type { Result } from '../terminal/output.ts';
 import { styled } from '../terminal/text.ts';
-import { countOf } from '../terminal/units.ts';
+import { withMistakesNamed } from '../yaml-mistakes.ts';
+
+/** Leaves room for the rest of the request, whether it applies the policy or rolls back to it. */
+const MAX_POLICY_BYTES = BOUNDS.requestBytes - 1024;
 
 export async function show(context: Context): Promise<Result> {
   const { document, revision } = await withClient(context, (client) =>
@@ -50,16 +53,13 @@ export async function apply(
 export async function readPolicy(file: string): Promise<string> {
   // A new version voids open votes, so an editor's line endings must not make one.
   const source = (await readText(file)).replace(/\r\n?/g, '\n');
-  try {
-    compilePolicy(source);
-    return source;
-  } catch (error) {
-    if (!(error instanceof PolicyError)) throw error;
-    const { problems } = error;
-    const name = nameOf(file);
-    throw new CliError('invalid_policy', `${name} has ${countOf(problems.length, 'mistake')}`, {
-      lines: problems.map(({ line, column, message }) => `${name}:${line}:${column}: ${message}`),
-      fields: { valid: false, problems },
-    });
-  }
+  withMistakesNamed(file, () => compilePolicy(source));
+  // The source travels as a JSON string, in which a newline or a quote takes two bytes.
+  const bytes = Buffer.byteLength(JSON.stringify(source));
+  if (bytes <= MAX_POLICY_BYTES) return source;
+  throw new CliError(
+    'too_large',
+    `${nameOf(file)} is too large to apply: it is ${bytes} bytes as a JSON string, and the limit is ${MAX_POLICY_BYTES}, since a request holds at most ${BOUNDS.requestBytes}`,
+    { fields: { valid: false } },
+  );
 }

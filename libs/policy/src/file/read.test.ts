@@ -16,10 +16,10 @@ describe('mistakes', () => {
   it.each([
     ['', '1:1 version: the file needs "version: 1"'],
     ['version: 2', '1:10 version: the file needs'],
-    ['hello', '1:1 the policy: must be a mapping'],
+    ['hello', '1:1 the file: must be a mapping'],
     ['version: 1\nrule: []', '2:1 unknown key "rule"; did you mean "rules"?'],
     ['version: 1\nversion: 1', '2:1 duplicate key "version"'],
-    ['version: 1\n---\nversion: 1', '2:1 a policy is one YAML document'],
+    ['version: 1\n---\nversion: 1', '2:1 the file must be one YAML document'],
     ['version: 1\nrisk: { raise_at: 4 }', '2:19 raise_at: must be a whole number, from 1 to 3'],
     ['version: 1\nrisk: { raiseAt: 1 }', '2:9 unknown key "raiseAt"; did you mean "raise_at"?'],
     ['version: 1\ntiers: { refused: {} }', '2:10 refused: this tier is built in'],

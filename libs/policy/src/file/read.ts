@@ -24,12 +24,18 @@ export function readPolicyFile(text: string, registered?: readonly string[]): Po
 /** As `readPolicyFile`, for any file. `schemaFor` may report mistakes of its own. */
 export function readYamlFile<T>(
   text: string,
-  schemaFor: (data: unknown, report: (path: Path, message: string) => void) => z.ZodType<T>,
+  schemaFor: (
+    data: unknown,
+    report: (path: Path, message: string) => void,
+    lineOf: (path: Path) => number,
+  ) => z.ZodType<T>,
 ): T {
   const source = new Source(text);
   const data = toPlainData(source) ?? {};
-  const schema = schemaFor(data, (path, message) =>
-    source.report(source.keyPosition(path), labelled(path, message)),
+  const schema = schemaFor(
+    data,
+    (path, message) => source.report(source.keyPosition(path), labelled(path, message)),
+    (path) => source.lineOf(path),
   );
   const parsed = schema.safeParse(data, {
     error: describeWrongType,
@@ -63,5 +69,5 @@ function describeWrongType(issue: z.core.$ZodRawIssue): string | undefined {
 }
 
 function labelled(path: Path, message: string): string {
-  return `${path.findLast((step) => typeof step === 'string') ?? 'the policy'}: ${message}`;
+  return `${path.findLast((step) => typeof step === 'string') ?? 'the file'}: ${message}`;
 }

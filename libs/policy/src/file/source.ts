@@ -20,7 +20,7 @@ export class Source {
   /** Throws a `PolicyError` if the text is not YAML. */
   constructor(text: string) {
     if (text.length > MAX_POLICY_LENGTH) {
-      throw wholeFileError(`a policy is at most ${MAX_POLICY_LENGTH} characters`);
+      throw wholeFileError(`the file can be at most ${MAX_POLICY_LENGTH} characters`);
     }
     if (text.includes('\0')) throw wholeFileError('the file holds NUL bytes; save it as UTF-8');
     this.#text = text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
@@ -49,6 +49,10 @@ export class Source {
 
   keyPosition(path: Path): number {
     return this.#find(path).key?.range?.[0] ?? this.valuePosition(path);
+  }
+
+  lineOf(path: Path): number {
+    return this.#lines.linePos(this.keyPosition(path)).line;
   }
 
   throwIfProblems(): void {
@@ -105,7 +109,7 @@ function explain({ code, message }: YAMLError): string {
     case 'TAB_AS_INDENT':
       return 'the line is indented with a tab; YAML needs spaces';
     case 'MULTIPLE_DOCS':
-      return 'a policy is one YAML document, and a second one starts here';
+      return 'the file must be one YAML document, and a second one starts here';
     case 'RESOURCE_EXHAUSTION':
       return 'the file is nested too deeply';
     case 'BAD_ALIAS':
