@@ -70,7 +70,7 @@ def verify(path, key):
         step = "chain"
         require(count > 0, "there are no events, so nothing was checked")
     except (ValueError, RecursionError, BadSignatureError) as fault:
-        return {"valid": False, "events": count, "check": step, "seq_number": place, "reason": str(fault)}
+        return {"valid": False, "events": 0, "check": step, "seq_number": place, "reason": str(fault)}
     return {"valid": True, "events": count, "withheld": withheld}
 
 

@@ -10,7 +10,6 @@ import {
   section,
   unknownWord,
   wholeNumber,
-  type Principal,
   type Problem,
 } from '@aegis/policy';
 import { parseRequest, Refusal, type ReleaseRequest } from '@aegis/protocol';
@@ -20,11 +19,12 @@ import { zonedTime } from '../reconcile/zoned-time.ts';
 /** A Monday at noon. The clock would make a case pass on one day and fail on another. */
 const DEFAULT_TIME = '2027-01-04T12:00:00Z';
 const STARTER_IDENTITIES = { demo: {}, admin: { role: 'operator' } } as const;
+const ROLES = ['agent', 'operator', 'auditor'] as const;
 const ANY_SEALING_KEY = '0'.repeat(64);
 
 const identity = section(
   mapping({
-    role: oneOf('role', ['agent', 'operator', 'auditor']).default('agent'),
+    role: oneOf('role', ROLES).default('agent'),
     groups: list(name()).default([]),
   }),
   {},
@@ -33,7 +33,7 @@ const identity = section(
 const expectation = z.preprocess(
   (value) => (typeof value === 'string' ? { outcome: value } : value),
   mapping({
-    outcome: oneOf('outcome', ['permitted', 'pending', 'denied']),
+    outcome: oneOf('outcome', ['permitted', 'pending', 'denied', 'unknown']),
     rule: list(name()).optional(),
     tier: list(name()).optional(),
     people: wholeNumber(0).optional(),
@@ -61,6 +61,8 @@ const casesFile = mapping({
   cases: section(z.array(writtenCase), []),
 });
 
+type Role = (typeof ROLES)[number];
+
 export interface Case {
   name: string;
   line: number;
@@ -73,7 +75,7 @@ export interface Case {
 }
 
 export interface Cases {
-  identities: Principal[];
+  identities: { name: string; kind: Role; groups: string[] }[];
   cases: Case[];
 }
 
@@ -118,7 +120,7 @@ export function readCases(text: string): Cases {
   if (problems.length > 0) throw new PolicyError(problems);
   const identities = Object.entries(data.identities).map(([name, { role, groups }]) => ({
     name,
-    kind: role as Principal['kind'],
+    kind: role as Role,
     groups,
   }));
   return { identities, cases };

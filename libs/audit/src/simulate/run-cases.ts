@@ -44,7 +44,7 @@ function configurationOf({ identities, cases }: Cases): Change[] {
   return [
     ...identities.map(({ name, kind, groups }) => ({
       set: configResource(`${kind}s`, name),
-      document: { keys: [sha256(name)], groups: [...groups] },
+      document: { keys: [sha256(name)], groups },
     })),
     ...cases
       .flatMap(({ request }) => request.credential ?? [])
