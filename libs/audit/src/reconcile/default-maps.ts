@@ -32,6 +32,9 @@ ignore:
   - name: logins
     identity: (anonymous)
     object: auth/*
+  - name: a new audit device's test entry
+    identity: (anonymous)
+    object: sys/audit/test
   - name: a token's care of itself
     object: [auth/token/lookup-self, auth/token/renew-self, auth/token/revoke-self, sys/capabilities-self]
 

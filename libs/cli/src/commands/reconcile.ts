@@ -43,7 +43,7 @@ export async function reconcileCommand(
   if (log.entries === 0) {
     throw new CliError('bad_file', `${nameOf(file)} has no entry in the ${format} format`, {
       lines: unreadableLines(log.unreadable),
-      hint: 'A log has one JSON object a line. Check --format, and the fields in the map.',
+      hint: 'A log is no list: it has one JSON object a line, ended by LF or CRLF. Check --format, and the fields in the map.',
     });
   }
   if (log.span.fromMs > log.span.toMs)
