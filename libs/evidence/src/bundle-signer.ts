@@ -2,7 +2,7 @@ import type { BundleHead } from './bundle.ts';
 import { EvidenceError } from './errors.ts';
 import { canonicalJson } from './json.ts';
 import { verifySignature } from './keys.ts';
-import { followLineage, type Handover, type SignerKeys } from './lineage.ts';
+import { followTrustedLineage, type Handover, type SignerKeys } from './lineage.ts';
 import type { Trust } from './trust.ts';
 
 /** What the caller trusts. It never comes from the evidence. */
@@ -58,14 +58,7 @@ function writerSlot({ chain }: BundleHead, trust: Trust): keyof SignerKeys {
 /** A certificate may bring handovers that are newer than the trust file. */
 function longestLineage({ certificate }: BundleHead, trust: Trust): Handover[] {
   if (!Object.hasOwn(certificate, 'lineage')) return trust.lineage;
-  followLineage(trust.cell, trust.keys, certificate.lineage);
+  followTrustedLineage(trust, certificate.lineage);
   const lineage = certificate.lineage as Handover[];
-  const agrees = trust.lineage.every(({ keys }, index) => {
-    const other = lineage[index]?.keys ?? keys;
-    return other.aegis === keys.aegis && other.cortex === keys.cortex;
-  });
-  if (!agrees) {
-    throw new EvidenceError('signature', "the certificate's lineage departs from the trust file's");
-  }
   return lineage.length > trust.lineage.length ? lineage : trust.lineage;
 }

@@ -11,9 +11,6 @@ import { verifySignature, type SigningKey } from './keys.ts';
 import { expectCount } from './shape.ts';
 import { formatVerifierKey, keyId, parseVerifierKey, type VerifierKey } from './verifier-key.ts';
 
-export { expectCertificate } from './certificate.ts';
-export { isHex32 } from './encoding.ts';
-
 const TIME_BYTES = 8;
 
 /** A witness's word that, at that time, this was the largest tree it had seen, and that it extends all earlier ones. */

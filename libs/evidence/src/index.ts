@@ -21,7 +21,8 @@ export {
   type BundleEvent,
   type BundleHead,
 } from './bundle.ts';
-export type { BlockCertificate, ReadPosition } from './certificate.ts';
+export { expectCertificate, type BlockCertificate, type ReadPosition } from './certificate.ts';
+export { ChainHeads, type ChainRow, type Head } from './chain-heads.ts';
 export { BUNDLE_FORMAT, eventHash, frame, genesisHash, type ChainIdentity } from './chain.ts';
 export { openCheckpoint, signCheckpoint, type Checkpoint } from './checkpoint.ts';
 export { appendLeaf, rangeRoot, type CompactRange } from './compact-range.ts';
@@ -32,6 +33,7 @@ export {
   encodeUtf8,
   fromBase64,
   fromHex,
+  isHex32,
   toBase64,
   toHex,
   utf8Length,
@@ -61,6 +63,7 @@ export {
   verifySignature,
   type SigningKey,
 } from './keys.ts';
+export { blockLeaf, invalidLeaf } from './ledger-leaf.ts';
 export {
   verifyConsistency,
   verifyInclusion,
@@ -76,6 +79,7 @@ export {
   releaseRef,
   requestHash,
   signEnvelope,
+  statementId,
   statementText,
   type Envelope,
   type EnvelopeDraft,
@@ -97,5 +101,5 @@ export {
 export { parseTrust, type Trust } from './trust.ts';
 export { isSameJson } from './verified-certificates.ts';
 export { formatVerifierKey, parseVerifierKey, type VerifierKey } from './verifier-key.ts';
-export { handoverText, type Handover, type SignerKeys } from './lineage.ts';
+export { followTrustedLineage, handoverText, type Handover, type SignerKeys } from './lineage.ts';
 export { checkTwoKeys, type Agreement, type TwoKeyProof } from './two-keys.ts';

@@ -40,6 +40,20 @@ export function followLineage(cell: string, first: SignerKeys, lineage: unknown)
   return current;
 }
 
+/** As `followLineage`. Stolen old keys could sign a handover of their own, so it may not branch off the known one. */
+export function followTrustedLineage(
+  trust: { cell: string; keys: SignerKeys; lineage: readonly Handover[] },
+  lineage: unknown,
+): SignerKeys {
+  const last = followLineage(trust.cell, trust.keys, lineage);
+  (lineage as Handover[]).forEach(({ keys }, index) => {
+    const known = trust.lineage[index]?.keys ?? keys;
+    if (keys.cortex !== known.cortex || keys.aegis !== known.aegis)
+      throw new EvidenceError('signature', "the lineage departs from the trust file's");
+  });
+  return last;
+}
+
 export function expectTwoKeys({ cortex, aegis }: SignerKeys): void {
   expectShape(cortex !== aegis, 'trust.keys', 'two different keys, not one key in both slots');
 }

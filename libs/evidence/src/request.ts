@@ -1,3 +1,4 @@
+import { frame } from './chain.ts';
 import { utf8Length } from './encoding.ts';
 import { sha256 } from './hash.ts';
 import type { SigningKey } from './keys.ts';
@@ -66,4 +67,9 @@ export function releaseId(cell: string, agent: string, idempotencyKey: string): 
 /** How an event names one exact request of one agent. */
 export function releaseRef(id: string, hash: string): string {
   return `${id}:${hash}`;
+}
+
+/** Of a finding, a challenge or a ruling. The same words from the same filer are one, unless their nonces differ. */
+export function statementId(cell: string, filer: string, request: string): string {
+  return sha256(frame('statement', { cell, filer, request })).slice(0, 32);
 }

@@ -2,7 +2,7 @@ import type { BlockCertificate } from './certificate.ts';
 import { genesisHash } from './chain.ts';
 import { EvidenceError } from './errors.ts';
 import { openEventProof, type EventProof } from './event-proof.ts';
-import { expectTwoKeys, followLineage, type Handover, type SignerKeys } from './lineage.ts';
+import { expectTwoKeys, followTrustedLineage, type Handover, type SignerKeys } from './lineage.ts';
 import { expectCount, expectHex32, expectShape } from './shape.ts';
 import type { Trust } from './trust.ts';
 
@@ -40,8 +40,8 @@ const knownOrigins = /* @__PURE__ */ new WeakMap<BlockCertificate, string>();
 
 export function checkTwoKeys(proof: Record<keyof TwoKeyProof, unknown>, trust: Trust): Agreement {
   expectTwoKeys(trust.keys);
-  const keys = followLineage(trust.cell, trust.keys, proof.lineage);
-  const retired = isRetired(proof.lineage as Handover[], trust.lineage);
+  const keys = followTrustedLineage(trust, proof.lineage);
+  const retired = (proof.lineage as Handover[]).length < trust.lineage.length;
   const cortex = openAttestation(proof.cortex, 'cortex', keys, trust);
   const aegis = openAttestation(proof.aegis, 'aegis', keys, trust);
   if (cortex.config !== aegis.config) {
@@ -57,17 +57,6 @@ export function checkTwoKeys(proof: Record<keyof TwoKeyProof, unknown>, trust: T
     expiresAtMs: Math.min(cortex.expiresAtMs, aegis.expiresAtMs),
     retired,
   };
-}
-
-/** Stolen old keys could sign a handover of their own, so a lineage may not branch off the known one. */
-function isRetired(lineage: readonly Handover[], known: readonly Handover[]): boolean {
-  lineage.forEach(({ keys }, index) => {
-    const expected = known[index]?.keys ?? keys;
-    if (keys.cortex !== expected.cortex || keys.aegis !== expected.aegis) {
-      throw new EvidenceError('signature', "the lineage departs from the trust file's");
-    }
-  });
-  return lineage.length < known.length;
 }
 
 function openAttestation(proof: unknown, slot: Slot, keys: SignerKeys, trust: Trust): Attestation {

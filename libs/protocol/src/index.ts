@@ -52,6 +52,7 @@ export * from './release-index.ts';
 export * from './release.ts';
 export * from './replica.ts';
 export * from './requests.ts';
+export * from './revision-conflict.ts';
 export * from './revision-index.ts';
 export * from './roles.ts';
 export * from './rollback-plan.ts';

@@ -1,4 +1,4 @@
-import { frame, sha256 } from '@aegis/evidence';
+import { statementId } from '@aegis/evidence';
 import type { Cell } from './cell.ts';
 import type { Identity } from './configuration.ts';
 import type { FiledStatement } from './evidence-answers.ts';
@@ -12,10 +12,7 @@ import { isoTime } from './time.ts';
 
 type StatementRequest = RequestOf<'statement'>;
 
-/** The same words from the same filer are one statement, unless their nonces differ. */
-export function statementId(cell: string, filer: string, request: string): string {
-  return sha256(frame('statement', { cell, filer, request })).slice(0, 32);
-}
+export { statementId };
 
 /**
  * The findings, challenges and rulings that count, by the release or report that they go back to.

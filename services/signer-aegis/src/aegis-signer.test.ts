@@ -145,7 +145,7 @@ describe('checkpoints', () => {
     const leaves = cell.messages.map(({ sequence }) =>
       leafHash(
         sequence === stray.sequence
-          ? `invalid ${sha256(stray.bytes)}`
+          ? `invalid ${stray.writer} ${sha256(stray.bytes)}`
           : cell.block(sequence).certificateText,
       ),
     );

@@ -1,6 +1,7 @@
 import {
   appendLeaf,
-  leafHash,
+  blockLeaf,
+  invalidLeaf,
   rangeRoot,
   sha256,
   signCheckpoint,
@@ -51,7 +52,10 @@ export class Checkpoints {
     if (sequence !== state.tree.size + 1) {
       throw new LedgerDamage(`the ledger is cut: message ${state.tree.size + 1} is missing`);
     }
-    appendLeaf(state.tree, leafHash(block ? block.certificateText : `invalid ${sha256(bytes)}`));
+    appendLeaf(
+      state.tree,
+      block ? blockLeaf(block.certificateText) : invalidLeaf(writer, sha256(bytes)),
+    );
     // A checkpoint of everything before it needs no checkpoint of its own, or an idle cell would grow.
     const sealsAll =
       writer === 'signer-aegis' &&

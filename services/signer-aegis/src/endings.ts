@@ -10,6 +10,7 @@ import {
   isoTime,
   obstacleTo,
   restricts,
+  revisionConflict,
   tally,
   termsOf,
   type Cell,
@@ -111,7 +112,8 @@ export class Endings {
   private permit(release: Release, drafted: Drafted, expires_ms: number): Draft | undefined {
     const { ref, request, attestation } = release;
     const terms =
-      this.revisionConflict(release, drafted) ?? termsOf(this.cell, release, this.keys.current);
+      revisionConflict(this.cell, release, drafted) ??
+      termsOf(this.cell, release, this.keys.current);
     if (typeof terms === 'string') return refuse(release, 'denied', [terms]);
     const { changes_root, handover } = terms;
     if (changes_root !== attestation?.changesRoot) return undefined;
@@ -127,19 +129,6 @@ export class Endings {
       type: 'release.permitted',
       payload: { changes_root, config, expires_ms, handover, releases: [ref], revision },
     };
-  }
-
-  private revisionConflict({ request }: Release, drafted: Drafted): string | undefined {
-    const expected = request.if_revision;
-    if (expected === undefined) return undefined;
-    if (expected > drafted.revision)
-      return `revision ${expected} does not exist; the state is at revision ${drafted.revision}`;
-    for (const name of [request.resource, ...(request.changes ?? []).map(changedName)]) {
-      const changedAt = drafted.changedAt.get(name) ?? this.cell.past.revisions.lastChange(name);
-      if (changedAt > expected)
-        return `${name} was changed in revision ${changedAt}, after revision ${expected}`;
-    }
-    return undefined;
   }
 }
 

@@ -3,12 +3,13 @@ import {
   authenticSigner,
   cancellerOf,
   redemptionProblem,
+  revisionConflict,
   tally,
   type Payload,
   type Release,
   type Tally,
 } from '@aegis/protocol';
-import { barTo, isOutrun, signingProblem } from './grounds.ts';
+import { barTo, signingProblem } from './grounds.ts';
 import type { Hearing, Judges } from './hearing.ts';
 
 const NOT_OPEN = 'no such request was open: it had ended already, or was never made';
@@ -109,7 +110,8 @@ function permitProblem(
     return 'the Cortex key had not attested it';
   const canceller = cancellerOf(cell, release);
   if (canceller) return `${canceller.name} had cancelled it`;
-  if (isOutrun(hearing, release)) return 'the state was no longer at the revision that it required';
+  const conflict = revisionConflict(cell, release, hearing);
+  if (conflict) return `the state was no longer at the revision that it required: ${conflict}`;
   if (books.relayedStops.size > 0) return 'a stop that custody had relayed was still unanswered';
   return payload.expires_ms > hearing.timeMs + count.permitMs
     ? 'it lasts longer than its tier allows'
@@ -130,7 +132,7 @@ function refusalProblem(
   const hasGrounds =
     count.denials.length > 0 ||
     release.declined ||
-    isOutrun(hearing, release) ||
+    revisionConflict(cell, release, hearing) ||
     barTo(cell, release);
   return hasGrounds ? undefined : 'no vote, rule or stop denied it';
 }

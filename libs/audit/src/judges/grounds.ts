@@ -1,5 +1,4 @@
 import type { SigningKey } from '@aegis/evidence';
-import { changedName } from '@aegis/policy';
 import {
   explainMissing,
   isAuthentic,
@@ -43,17 +42,4 @@ export function signingProblem(
   return terms.changes_root === signed.changes_root
     ? undefined
     : 'the signed changes are not those that the ledger gives';
-}
-
-/** Whether the state has moved past the revision that the request made its condition. */
-export function isOutrun({ court, revision, changedAt }: Hearing, { request }: Release): boolean {
-  const expected = request.if_revision;
-  if (expected === undefined) return false;
-  const names = [request.resource, ...(request.changes ?? []).map(changedName)];
-  return (
-    expected > revision ||
-    names.some(
-      (name) => (changedAt.get(name) ?? court.cell.past.revisions.lastChange(name)) > expected,
-    )
-  );
 }

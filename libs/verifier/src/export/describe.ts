@@ -30,8 +30,8 @@ export function describeExport(checked: CheckedExport): {
         : `Whether the ledger goes on after this, or others were shown a different one after message ${heldSize}.`,
       ...when(retired, RETIRED_KEYS),
       ...when(
-        invalidMessages > 0,
-        'The subject of each message that counts for nothing: the tree holds only its hash.',
+        checked.withheld && invalidMessages > 0,
+        'Whether each message that counts for nothing was really invalid: only its hash is given.',
       ),
     ],
   };

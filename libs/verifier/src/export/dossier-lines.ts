@@ -1,6 +1,8 @@
 import {
   asStructure,
+  blockLeaf,
   canonicalJson,
+  ChainHeads,
   eventHash,
   EvidenceError,
   expectCertificate,
@@ -19,9 +21,7 @@ import {
   type Trust,
 } from '@aegis/evidence';
 import { at } from './fault.ts';
-import { isOfChain } from './heads.ts';
 import { AEGIS, CORTEX, everyKey } from './lineage.ts';
-import { blockLeaf } from './tree.ts';
 
 export const DOSSIER_FORMAT = 'aegis-dossier/1';
 
@@ -128,7 +128,7 @@ export function openDossierEvent(
       path: event.ledger_path,
       root,
     });
-    if (!inLedger || !isOfChain(trust, writer, certificate))
+    if (!inLedger || !new ChainHeads(trust).belongsTo(writer, certificate))
       throw new EvidenceError('certificate', "the block is not in the checkpoint's tree");
     const isSigned = isSigner(writer)
       ? everyKey(trust, lineage, writer === AEGIS ? 'aegis' : 'cortex').some((key) =>

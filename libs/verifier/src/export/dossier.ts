@@ -1,6 +1,7 @@
 import {
   EvidenceError,
   expectFields,
+  followTrustedLineage,
   isObject,
   type Checkpoint,
   type Cosignature,
@@ -18,7 +19,7 @@ import {
 } from './dossier-lines.ts';
 import { at } from './fault.ts';
 import { openHeld, requireCosignatures, type Held } from './held.ts';
-import { keysAfter, openCellCheckpoint } from './lineage.ts';
+import { openCellCheckpoint } from './lineage.ts';
 import { requestOf, textsIn } from './payloads.ts';
 import type { JsonLines } from './read-export.ts';
 import { Story, type Step } from './story.ts';
@@ -82,7 +83,7 @@ class DossierChecker {
       throw new EvidenceError('certificate', `the dossier is not of cell ${trust.cell}`);
     this.header = header;
     this.checkpoint = openCellCheckpoint(header.checkpoint, trust, [
-      keysAfter(trust, header.lineage).aegis,
+      followTrustedLineage(trust, header.lineage).aegis,
     ]);
     this.story = new Story(trust.cell, header.release);
   }

@@ -1,5 +1,6 @@
 import {
   EvidenceError,
+  followTrustedLineage,
   releaseId,
   releaseRef,
   requestHash,
@@ -8,7 +9,7 @@ import {
   type JsonObject,
   type Trust,
 } from '@aegis/evidence';
-import { AEGIS, CORTEX, keysAfter } from './lineage.ts';
+import { AEGIS, CORTEX } from './lineage.ts';
 import { listIn, objectIn, payloadOf, requestOf, textsIn } from './payloads.ts';
 
 const SERVICE_RESOURCE = /^aegis\/services\/([^/]+)$/;
@@ -120,7 +121,7 @@ export class KeyBook {
   }
 
   private checkSigners(): void {
-    const { aegis, cortex } = keysAfter(this.trust, this.lineage);
+    const { aegis, cortex } = followTrustedLineage(this.trust, this.lineage);
     if (aegis !== this.keyOf(AEGIS) || cortex !== this.keyOf(CORTEX))
       throw new EvidenceError(
         'signature',

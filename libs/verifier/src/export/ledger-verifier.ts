@@ -1,19 +1,22 @@
 import {
+  blockLeaf,
+  ChainHeads,
   EvidenceError,
+  invalidLeaf,
   openBlock,
   sha256,
   type Block,
+  type ChainRow,
   type Handover,
   type Trust,
 } from '@aegis/evidence';
 import { at, LedgerFault, type Place } from './fault.ts';
-import { Heads, isOfChain } from './heads.ts';
 import { KeyBook } from './key-book.ts';
 import { AEGIS, openCellCheckpoint } from './lineage.ts';
 import { link } from './link.ts';
 import { payloadOf } from './payloads.ts';
 import type { LedgerState, Reading, SealedCheckpoint, StreamMessage } from './reading.ts';
-import { blockLeaf, invalidLeaf, Tree } from './tree.ts';
+import { Tree } from './tree.ts';
 import { openWithheldBlock, type SparseBlock } from './withheld.ts';
 
 /**
@@ -23,7 +26,8 @@ import { openWithheldBlock, type SparseBlock } from './withheld.ts';
 export class LedgerVerifier {
   readonly tree: Tree;
   private readonly keys: KeyBook;
-  private readonly heads: Heads;
+  private readonly chains = new Map<string, ChainRow>();
+  private readonly heads: ChainHeads;
 
   /** @param state A `snapshot` to go on from. */
   constructor(
@@ -31,7 +35,9 @@ export class LedgerVerifier {
     state?: LedgerState,
   ) {
     this.keys = new KeyBook(trust, state);
-    this.heads = new Heads(trust, state?.chains);
+    for (const { writer, heads, issued_at } of state?.chains ?? [])
+      this.chains.set(writer, { heads: [...heads], timeMs: Date.parse(issued_at) });
+    this.heads = new ChainHeads(trust, this.chains);
     this.tree = new Tree(state && { sealed: state.sealed, unsealed: state.unsealed });
   }
 
@@ -45,12 +51,21 @@ export class LedgerVerifier {
   }
 
   snapshot(): LedgerState {
-    return { ...this.keys.snapshot(), ...this.tree.snapshot(), chains: this.heads.snapshot() };
+    const chains = [...this.chains].map(([writer, { heads, timeMs }]) => ({
+      writer,
+      heads: [...heads],
+      issued_at: new Date(timeMs).toISOString(),
+    }));
+    return { ...this.keys.snapshot(), ...this.tree.snapshot(), chains };
   }
 
   /** Where the writer's next message would stand. */
   placeOf(writer: string): Place {
-    return { sequence: this.size + 1, writer, seqNumber: this.heads.count(writer) + 1 };
+    return {
+      sequence: this.size + 1,
+      writer,
+      seqNumber: (this.chains.get(writer)?.heads.at(-1)?.[0] ?? 0) + 1,
+    };
   }
 
   /** @throws LedgerFault if the ledger is cut or forked, or a checkpoint is false. */
@@ -117,7 +132,7 @@ export class LedgerVerifier {
         : at(place, () => link(opened.certificate, this.heads, this.keys.quarantined));
     const reading: Reading<Opened> =
       opened instanceof EvidenceError || problem
-        ? { problem, key, leaf: invalidLeaf(hash()), needed: [] }
+        ? { problem, key, leaf: invalidLeaf(writer, hash()), needed: [] }
         : { block: opened, key, leaf: blockLeaf(opened.certificateText), needed: [] };
     at(place, () => this.learn(reading));
     this.tree.add(reading.leaf);
@@ -132,7 +147,7 @@ export class LedgerVerifier {
     if (key === undefined) return new EvidenceError('signature', 'no writer has that subject');
     try {
       const block = open(key);
-      return isOfChain(this.trust, writer, block.certificate)
+      return this.heads.belongsTo(writer, block.certificate)
         ? block
         : new EvidenceError('certificate', 'it belongs to another chain');
     } catch (error) {

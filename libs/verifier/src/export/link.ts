@@ -1,5 +1,4 @@
-import { EvidenceError, type BlockCertificate } from '@aegis/evidence';
-import type { Heads } from './heads.ts';
+import { EvidenceError, type BlockCertificate, type ChainHeads } from '@aegis/evidence';
 
 /**
  * Adds a well-signed block to its writer's chain, or says why it counts for nothing.
@@ -7,12 +6,12 @@ import type { Heads } from './heads.ts';
  */
 export function link(
   certificate: BlockCertificate,
-  heads: Heads,
+  heads: ChainHeads,
   quarantined: Set<string>,
 ): EvidenceError | undefined {
   const writer = certificate.agent_id;
   if (quarantined.has(writer)) return new EvidenceError('chain', 'its writer is quarantined');
-  const result = heads.extend(certificate);
+  const result = heads.extend(writer, certificate, Date.parse(certificate.issued_at));
   if (result === 'replayed') return new EvidenceError('chain', 'it repeats an earlier block');
   // A lens may be anyone's code, so nothing that it signs makes the ledger false.
   if (writer.startsWith('lens-')) {

@@ -1,5 +1,4 @@
-import type { Block, Checkpoint, EvidenceError } from '@aegis/evidence';
-import type { WriterChain } from './heads.ts';
+import type { Block, Checkpoint, EvidenceError, Head } from '@aegis/evidence';
 import type { KeyState } from './key-book.ts';
 import type { TreeState } from './tree.ts';
 import type { SparseBlock } from './withheld.ts';
@@ -28,6 +27,13 @@ export interface Reading<Opened extends SparseBlock = Block> {
   needed: number[];
   /** The checkpoint that it holds, of messages before it. */
   checkpoint?: SealedCheckpoint;
+}
+
+export interface WriterChain {
+  writer: string;
+  /** The latest, oldest first. */
+  heads: Head[];
+  issued_at: string;
 }
 
 /** All that a verifier knows after some messages, as plain JSON. */

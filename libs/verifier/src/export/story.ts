@@ -1,11 +1,11 @@
 import {
   EvidenceError,
-  frame,
+  isHex32,
   merkleRoot,
   releaseId,
   releaseRef,
   requestHash,
-  sha256,
+  statementId,
   statementText,
   verifySignature,
   type JsonObject,
@@ -100,12 +100,9 @@ export class Story {
   takeRequest(agent: string, text: string): Step {
     const detail = requestOf(text);
     const step: Step = { type: detail.kind as string, by: agent, detail };
-    for (const attachment of listIn(detail.attachments))
-      this.attachments.add(objectIn(attachment).hash as string);
+    for (const hash of attachmentsIn(detail)) this.attachments.add(hash);
     if (detail.kind === 'statement') {
-      step.id = sha256(
-        frame('statement', { cell: this.cell, filer: agent, request: requestHash(text) }),
-      ).slice(0, 32);
+      step.id = statementId(this.cell, agent, requestHash(text));
       this.ids.add(step.id);
     } else if (detail.kind === 'release' && this.ref === undefined) {
       this.agent = agent;
@@ -157,12 +154,18 @@ export class Story {
   }
 }
 
+/** The hashes of a request's attachments. */
+export function attachmentsIn(request: JsonObject): string[] {
+  return listIn(request.attachments)
+    .map((attachment) => objectIn(attachment).hash)
+    .filter(isHex32);
+}
+
 export function isSigned(cell: string, envelope: JsonObject): boolean {
   const hashes = listIn(envelope.requests).map((item) =>
     typeof item === 'string' ? requestHash(item) : objectIn(item).hash,
   );
-  if (!hashes.every((hash) => typeof hash === 'string' && /^[0-9a-f]{64}$/.test(hash)))
-    return false;
-  const statement = { ...envelope, cell, root: merkleRoot(hashes as string[]) } as Statement;
+  if (!hashes.every(isHex32)) return false;
+  const statement = { ...envelope, cell, root: merkleRoot(hashes) } as Statement;
   return verifySignature(statement.key, statementText(statement), envelope.signature as string);
 }

@@ -1,7 +1,6 @@
 import {
   appendLeaf,
   EvidenceError,
-  leafHash,
   rangeRoot,
   type Checkpoint,
   type CompactRange,
@@ -12,14 +11,6 @@ export interface TreeState {
   sealed: CompactRange;
   /** The leaves since. */
   unsealed: string[];
-}
-
-export function blockLeaf(certificateText: string): string {
-  return leafHash(certificateText);
-}
-
-export function invalidLeaf(messageHash: string): string {
-  return leafHash(`invalid ${messageHash}`);
 }
 
 /** The RFC 6962 tree of all messages. A checkpoint comes after what it covers, so the latest leaves are kept apart. */
