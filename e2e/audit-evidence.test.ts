@@ -17,7 +17,12 @@ import {
 } from '@aegis/verifier/export';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { Gate } from './promises/testing/gate.ts';
 import { auditOf, checkpointOf, eventfulCell, exportOf, seal } from './support/audit-kit.ts';
+
+let made: ReturnType<typeof eventfulCell> | undefined;
+/** Read by many tests, and changed by none. */
+const eventful = () => (made ??= eventfulCell());
 
 async function dossierOf(cell: TestCell, release: string, options = {}) {
   const dossier = await makeDossier(cell.trust, () => cell.messages, release, options);
@@ -97,22 +102,19 @@ describe('whatever is changed, dropped, added or reordered is refused', () => {
     ['a range', { from: { sequence: 30 } }],
     ['a withheld range', { from: { sequence: 30 }, withhold: true }],
   ])('in %s', async (_, options) => {
-    const { gate } = eventfulCell();
+    const { gate } = eventful();
     const lines = await exportOf(gate, options);
-    // The tree holds the hash of a message that counts for nothing, and not its subject; the verdict says so.
-    const isCovered = ([line, field]) =>
-      field !== 'writer' || !(lines[line].invalid || lines[line].invalid_hash);
-    await expectAllRefused(lines, (values) => verifyExport(values, gate.trust), isCovered);
+    await expectAllRefused(lines, (values) => verifyExport(values, gate.trust));
   });
 
   test('in a dossier', async () => {
-    const { gate, asked } = eventfulCell();
+    const { gate, asked } = eventful();
     const { values } = await dossierOf(gate, asked.release);
     await expectAllRefused(values, (lines) => verifyDossier(lines, gate.trust));
   });
 
   test("inside a dossier's lines, even with its digest made anew", async () => {
-    const { gate, asked } = eventfulCell();
+    const { gate, asked } = eventful();
     const { values } = await dossierOf(gate, asked.release);
     const isProven = (path) => path.length > 1 && !['left_out', 'digest'].includes(path[1]);
     const mend = (lines) =>
@@ -125,7 +127,7 @@ describe('whatever is changed, dropped, added or reordered is refused', () => {
 
 describe('an export', () => {
   test('gives back every byte, and verifies across rotations under the first trust file', async () => {
-    const { gate } = eventfulCell();
+    const { gate } = eventful();
     const lines = await exportOf(gate);
     const checked = await verifyExport(lines, gate.trust);
     expect(checked).toMatchObject({ from: 1, handovers: 1, invalidMessages: 1, retired: false });
@@ -142,7 +144,7 @@ describe('an export', () => {
   });
 
   test("withheld, shows none of agents' text", async () => {
-    const { gate } = eventfulCell();
+    const { gate } = eventful();
     for (const from of [undefined, { sequence: 30 }])
       expect(JSON.stringify(await exportOf(gate, { from, withhold: true }))).not.toMatch(
         /business|prod\/web|Why\?/,
@@ -201,7 +203,7 @@ describe('an export', () => {
   });
 
   test('takes a range by time', async () => {
-    const { gate } = eventfulCell();
+    const { gate } = eventful();
     const timeOf = ({ block }) => Date.parse(JSON.parse(block.split('\n')[0]).issued_at);
     const timeMs = Date.parse(gate.trust.created_at) + 3000;
     const all = (await exportOf(gate)).filter(({ block }) => block);
@@ -232,6 +234,28 @@ describe('an export', () => {
       return verifier.read(message).block !== undefined;
     });
     expect(counted).toEqual([true, true, true, false, false, true]);
+  });
+
+  test.each([false, true])(
+    "covers an invalid message's writer (withheld: %s)",
+    async (withhold) => {
+      const { gate } = eventful();
+      const lines = await exportOf(gate, { withhold });
+      lines.find((line) => line.invalid ?? line.invalid_hash).writer = 'custody';
+      await expect(verifyExport(lines, gate.trust)).rejects.toMatchObject({ check: 'certificate' });
+    },
+  );
+
+  test('is still made after a lens has dated its first block before 1970', async () => {
+    const gate = new Gate();
+    const payload = { ...about(gate.ask()), policy: 0, vote: 'approve' as const, reasons: [] };
+    const issuedAt = '1969-12-31T23:59:59.000Z';
+    gate.publish(
+      'lens-swarm',
+      gate.seal('lens-swarm', [{ type: 'lens.voted', payload }], { issuedAt }),
+    );
+    gate.wait(1000);
+    expect(await auditOf(gate)).toMatchObject({ result: 'clean', notices: { count: 1 } });
   });
 
   test('is not made of a ledger whose checkpoint is false', async () => {
@@ -299,6 +323,27 @@ describe('a dossier', () => {
       'release',
       'vote',
     ]);
+  });
+
+  test("shows none of the requester's other business, unless asked", async () => {
+    const cell = new TestCell();
+    const other = () => releaseRequest({ params: { note: 'other business' } });
+    const [asked] = cell.send('demo', releaseRequest(), other());
+    const { release } = asked!;
+    seal(cell);
+    await expect(dossierOf(cell, release)).rejects.toMatchObject({ code: 'shared_envelope' });
+    cell.grant(asked!);
+    cell.send('demo', { kind: 'report', release, status: 'done' }, other());
+    seal(cell);
+    const careful = await dossierOf(cell, release);
+    expect(careful.lines.join('')).not.toContain('business');
+    expect(await verifyDossier(careful.values, cell.trust)).toMatchObject({
+      leftOut: 1,
+      outcome: 'permitted',
+    });
+    const whole = await dossierOf(cell, release, { wholeEnvelopes: true });
+    expect(whole.othersShown).toBe(2);
+    expect((await verifyDossier(whole.values, cell.trust)).steps.at(-1)?.type).toBe('report');
   });
 
   test('is compared with a held checkpoint of its own size', async () => {

@@ -1,4 +1,4 @@
-import { audit } from '@aegis/audit';
+import { audit, exportLines } from '@aegis/audit';
 import { checkBundle, randomHex, sha256 } from '@aegis/evidence';
 import {
   agentBundleBuilder,
@@ -10,7 +10,7 @@ import {
   type Operation,
 } from '@aegis/protocol';
 import { about, releaseRequest, TestCell, type Asked } from '@aegis/protocol/testing';
-import { hashRow, stateDigest } from '@aegis/verifier/export';
+import { hashRow, openReport, signReport, stateDigest } from '@aegis/verifier/export';
 import { describe, expect, test } from 'vitest';
 import { auditOf, checkpointOf, exportOf, seal } from './support/audit-kit.ts';
 
@@ -447,6 +447,45 @@ test('a false starting state passes on its own, says so, and fails against the a
   expect((await audit(cell.trust, lines, { previous })).violations.listed).toMatchObject([
     { kind: 'range' },
   ]);
+});
+
+test('a decision that falls between two audits is no pass', async () => {
+  const cell = new TestCell();
+  const asked = cell.ask({ resource: 'prod/web' });
+  const payload = { ...about(asked), config: 0, expires_ms: cell.clock.nowMs() + 1000 };
+  const withoutQuorum = cell.seal('signer-cortex', [{ type: 'release.attested', payload }]);
+  cell.ask();
+  seal(cell);
+  const previous = await auditOf(cell);
+  const innocent = [...cell.messages];
+  cell.publish('signer-cortex', withoutQuorum);
+  seal(cell);
+  // An exporter that does not widen the range to what the signer had read.
+  const readings = [innocent, cell.messages];
+  const from = { sequence: previous.coverage!.to + 1 };
+  const lines = [];
+  for await (const line of exportLines(cell.trust, () => readings.shift()!, { from }))
+    lines.push(JSON.parse(line));
+  expect(await audit(cell.trust, lines, { previous })).toMatchObject({
+    result: 'incomplete',
+    not_recomputed: { listed: [{ kind: 'before_range', writer: 'signer-cortex' }] },
+  });
+});
+
+test('a withheld range of nothing but invalid messages is no pass', async () => {
+  const cell = new TestCell();
+  cell.publish('capture', Uint8Array.of(1));
+  seal(cell);
+  const lines = await exportOf(cell, { from: { sequence: 2 }, withhold: true });
+  expect((await audit(cell.trust, lines)).result).toBe('incomplete');
+});
+
+test('a signed report with an unknown result is refused', async () => {
+  const cell = new TestCell();
+  seal(cell);
+  const key = cell.key('auditor');
+  const signed = signReport({ ...(await auditOf(cell)), result: 'failed' as never }, key);
+  expect(() => openReport(signed, key.publicKey)).toThrow('the result of an audit');
 });
 
 describe("an agent's bundle", () => {

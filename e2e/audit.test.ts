@@ -69,6 +69,8 @@ test('an export verifies however it was saved, and names the event that was chan
   expect(await aegis(1, 'verify changed.jsonl --trust trust.json')).toMatchObject({
     check: 'chain',
     seq_number: 1,
+    sequence: expect.any(Number),
+    writer: 'capture',
     message: expect.stringMatching(/^message \d+ \(capture\)/),
   });
 });

@@ -194,9 +194,11 @@ describe('statements', () => {
   });
 
   test('go against a report by its file or its hash, and nobody rules on their own', async () => {
-    writeFileSync(inCell('report.json'), '{"passed":true}');
+    const saved = '{\n  "format": "aegis-report/1"\n}\n';
+    writeFileSync(inCell('report.json'), `\uFEFF${saved.replaceAll('\n', '\r\n')}`);
+    expect((await aegis(2, 'challenge', 'trust.json', 'Wrong file')).error.code).toBe('bad_file');
     const filed = await aegis(0, 'challenge', 'report.json', 'March is missing');
-    const hash = sha256('{"passed":true}');
+    const hash = sha256(saved);
     expect(await auditor.evidence.statements(hash)).toEqual([filed]);
     const ruling = {
       type: 'ruling',
@@ -242,9 +244,12 @@ describe('erasure', () => {
 
   test('takes the bytes off the disk, and leaves the permit and the neighbours', async () => {
     const [{ id, hash, marker, options }, neighbour] = [await attached(400_000), await attached()];
+    await demo.record('scanned', {}, { release: id, attachments: { copy: marker } });
+    await demo.record('unrelated', {}, { attachments: { other: 'kept' } });
     const erased = await aegis(0, 'erase', '--release', id, '--reason', 'asked for');
     expect(erased.attachments).toMatchObject([
       { hash, status: 'erased', erasure: { by: 'admin', release: erased.id } },
+      { status: 'erased' },
     ]);
     expect(cell.filesHolding(marker)).toEqual([]);
     expect(Buffer.from(await demo.attachment(neighbour.hash)).toString()).toContain(
@@ -391,5 +396,6 @@ describe("an agent's bundle", () => {
       ['up', '--detach'],
     ])
       expect(await aegis(0, ...command)).toMatchObject({ fingerprint });
+    expect((await runCli(cell, ['fingerprint'])).stdout).toContain(cell.trust.custody_sealing_key);
   });
 });

@@ -53,6 +53,7 @@ export class AuditRun {
       );
     if (previous && header.withheld)
       throw new AuditError('wrong_report', 'a withheld export has no state to compare');
+    found.isIncomplete = header.withheld;
     const replay = new Replay(trust, store);
     const books = (this.books = new Books(replay));
     const continuity = (this.continuity = previous && new Continuity(trust, previous, from));
@@ -76,7 +77,6 @@ export class AuditRun {
       await this.fold.add(line);
       return;
     }
-    this.found.isIncomplete = true;
     block?.events.forEach(({ type }, index) => {
       if (!isDecision(line.writer, type)) return;
       this.found.notRecomputed.add({

@@ -1,4 +1,5 @@
-export type AuditErrorCode = 'empty_range' | 'unknown_release' | 'wrong_report' | 'wrong_bundle';
+export type AuditErrorCode =
+  'empty_range' | 'unknown_release' | 'shared_envelope' | 'wrong_report' | 'wrong_bundle';
 
 /** What was asked for cannot be done. It says nothing against the evidence. */
 export class AuditError extends Error {

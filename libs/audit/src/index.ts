@@ -1,5 +1,6 @@
 export { replay, replayExport, type Replay, type Watch, type Watcher } from './replay.ts';
 export { audit, auditLedger, type AuditOptions } from './audit.ts';
+export { findAttachments } from './attachments.ts';
 export { AuditError } from './error.ts';
 export { reportPage } from './page.ts';
 export type { Procedure } from './procedures/procedure.ts';

@@ -66,7 +66,8 @@ export class LaggingFold {
       block.events.some(({ type }) => isDecision(writer, type))
     ) {
       const isBeforeRange = read < this.start && !this.hasWritten.has(writer);
-      found.isIncomplete ||= !isBeforeRange;
+      // After an earlier audit, a decision that it did not reach would be judged by neither.
+      found.isIncomplete ||= !isBeforeRange || this.judgedBefore > 0;
       found.notRecomputed.add({
         kind: isBeforeRange ? 'before_range' : 'too_late',
         ...cite(sequence, block),

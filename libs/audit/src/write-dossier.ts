@@ -27,7 +27,12 @@ export async function makeDossier(
     if (end.isSealedBy(entry)) break;
   }
   const dossier = builder.finish();
-  if (dossier) return dossier;
+  if (typeof dossier !== 'string') return dossier;
+  if (dossier === 'shared')
+    throw new AuditError(
+      'shared_envelope',
+      `release ${release} is still open, and its request can be proven only with the others that were signed with it`,
+    );
   throw new AuditError(
     'unknown_release',
     `the ledger holds no release ${release}${to ? ' by then' : ''}`,

@@ -2,6 +2,7 @@ export { verifyBundle } from './bundle-reader.ts';
 export { BundleWriter } from './bundle-writer.ts';
 export { verifyDfahBundle, type CheckedDfahBundle } from './dfah.ts';
 export { DraftFile } from './draft-file.ts';
+export { LedgerFault } from './export/fault.ts';
 export { FileError } from './file-error.ts';
 export { DFAH_FORMAT, readFormat } from './format.ts';
 export { JsonReader } from './json-reader.ts';

@@ -8,7 +8,13 @@ import {
   type Trust,
 } from '@aegis/evidence';
 import { DraftFile, readFormat, Source } from '@aegis/verifier';
-import { EXPORT_FORMAT, readValues, signReport, type AuditReport } from '@aegis/verifier/export';
+import {
+  EXPORT_FORMAT,
+  readValues,
+  reportText,
+  signReport,
+  type AuditReport,
+} from '@aegis/verifier/export';
 import { readBundle, readPrevious, readProcedures } from '../audit-inputs.ts';
 import { explained, withLedger } from '../auditing.ts';
 import type { Context } from '../context.ts';
@@ -134,7 +140,7 @@ function save(
   key: SigningKey,
   paths: { report: string; page: string },
 ): { report: string; page: string; sha256: string } {
-  const text = `${JSON.stringify(signReport(report, key), null, 2)}\n`;
+  const text = reportText(signReport(report, key));
   const provenance = { sha256: sha256(text), publicKey: key.publicKey };
   for (const [path, content] of [
     [paths.report, text],

@@ -1,10 +1,13 @@
+import { findAttachments } from '@aegis/audit';
 import { BOUNDS } from '@aegis/protocol';
 import type { AegisClient, AttachmentStatus } from '@aegis/sdk';
 import { askFor, type WaitFlags } from '../asking.ts';
+import { onLedger } from '../auditing.ts';
 import { withClient } from '../connection.ts';
 import type { Context } from '../context.ts';
 import { CliError, EXIT } from '../errors.ts';
 import type { Result } from '../terminal/output.ts';
+import { Progress } from '../terminal/progress.ts';
 import { confirm } from '../terminal/prompt.ts';
 import { indent, styled, table, type Line } from '../terminal/text.ts';
 import { countOf, formatTime } from '../terminal/units.ts';
@@ -21,8 +24,7 @@ export function erase(context: Context, given: string[], flags: Flags): Promise<
   if (given.length + releases.length === 0)
     throw new CliError('usage', "say what to erase: attachments' hashes, or --release ID");
   return withClient(context, async (client) => {
-    const named = await Promise.all(releases.map((id) => attachmentsOf(client, id)));
-    const hashes = [...new Set([...given, ...named.flat()])];
+    const hashes = [...new Set([...given, ...(await attachmentsOf(client, releases))])];
     if (hashes.length > BOUNDS.scopeItems)
       throw new CliError(
         'too_large',
@@ -50,10 +52,18 @@ export function erase(context: Context, given: string[], flags: Flags): Promise<
   });
 }
 
-async function attachmentsOf(client: AegisClient, id: string): Promise<string[]> {
-  const { attachments = [] } = (await client.show(id)).request;
-  if (attachments.length === 0) throw new CliError('not_found', `release ${id} has no attachments`);
-  return attachments.map(({ hash }) => hash);
+/** Only the ledger knows the records of a release, so this reads all of it. */
+async function attachmentsOf(client: AegisClient, releases: string[]): Promise<string[]> {
+  if (releases.length === 0) return [];
+  // An unknown id is refused before the long read.
+  await Promise.all(releases.map((id) => client.show(id)));
+  const progress = new Progress('looking for attachments', 'messages');
+  const found = await onLedger(client, (trust, read) =>
+    findAttachments(trust, read, releases, progress.update),
+  ).finally(() => progress.end());
+  for (const [id, hashes] of found)
+    if (hashes.length === 0) throw new CliError('not_found', `release ${id} has no attachments`);
+  return [...found.values()].flat();
 }
 
 /** An erasure that the store has not confirmed is still pending. */

@@ -129,7 +129,7 @@ async function saveDossier(job: Job, release: string): Promise<Result> {
           [
             'leaves out',
             leftOut > 0
-              ? `${countOf(leftOut, 'request')} that others signed together with other business; --whole-envelopes shows both`
+              ? `${countOf(leftOut, 'request')} signed in one envelope with other business; --whole-envelopes shows both`
               : undefined,
           ],
         ]),

@@ -1,13 +1,12 @@
-import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
-import { pipeline } from 'node:stream/promises';
+import { isObject, parseStrictJson, sha256 } from '@aegis/evidence';
 import { BOUNDS, type StatementTarget } from '@aegis/protocol';
 import type { AegisClient, StatementDraft } from '@aegis/sdk';
+import { MAX_ITEM_BYTES } from '@aegis/verifier';
+import { REPORT_FORMAT, reportText } from '@aegis/verifier/export';
 import { withClient } from '../connection.ts';
 import type { Context } from '../context.ts';
 import { CliError } from '../errors.ts';
-import { fileError } from '../files.ts';
-import { readText, STDIN } from '../input.ts';
+import { readParsed, readText, STDIN } from '../input.ts';
 import type { Result } from '../terminal/output.ts';
 import { styled } from '../terminal/text.ts';
 import { statementLines } from '../views/statements.ts';
@@ -61,16 +60,17 @@ export async function list(context: Context, target: string): Promise<Result> {
   };
 }
 
-/** An id or a hash as given, or else the hash of the file of that name. */
+/** An id or a hash as given, or else the hash of the report in that file, whatever an editor did to its white space. */
 async function idOf(target: string): Promise<string> {
   if (/^(?:[0-9a-f]{32}){1,2}$/i.test(target)) return target.toLowerCase();
-  const hash = createHash('sha256');
-  await pipeline(createReadStream(target), hash).catch((error: unknown) => {
-    throw new CliError('bad_file', fileError('read', target, error).message, {
-      hint: "Give an id of 32 hex digits, or a report's file or SHA-256.",
-    });
-  });
-  return hash.digest('hex');
+  const hint = "Give an id of 32 hex digits, or an audit report's .json file or SHA-256.";
+  const report = await readParsed(target, parseStrictJson, MAX_ITEM_BYTES).catch(
+    (error: unknown) => {
+      throw error instanceof CliError ? new CliError('bad_file', error.message, { hint }) : error;
+    },
+  );
+  if (isObject(report) && report.format === REPORT_FORMAT) return sha256(reportText(report));
+  throw new CliError('bad_file', `${target} is not an audit's report`, { hint });
 }
 
 async function targetOf({ evidence }: AegisClient, id: string): Promise<StatementTarget> {

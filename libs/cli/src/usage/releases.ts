@@ -147,7 +147,7 @@ function defineReading(program: Command): void {
     ])
     .option(
       '--release <id>',
-      "all the attachments of this release's request; can be repeated",
+      'all the attachments of this release and of its records; can be repeated',
       releaseIds,
     )
     .option('--reason <text>', 'a note for the record')

@@ -1,5 +1,5 @@
 import { EvidenceError, JsonError, nothingChecked } from '@aegis/evidence';
-import { DFAH_FORMAT, readFormat, type Source } from '@aegis/verifier';
+import { DFAH_FORMAT, LedgerFault, readFormat, type Source } from '@aegis/verifier';
 import { CliError } from '../errors.ts';
 import type { Demands, Verified, Verifier } from './verifier.ts';
 
@@ -42,6 +42,9 @@ export interface Report {
   check?: EvidenceError['check'];
   /** Null where no one event is at fault. */
   seq_number?: number | null;
+  /** Of a fault in an export or a dossier: the ledger message, and whose chain `seq_number` counts in. */
+  sequence?: number;
+  writer?: string | null;
   message?: string;
   checked: string[];
   not_checked: string[];
@@ -56,6 +59,7 @@ export function reportOf(verdict: Verdict): Report {
     return { valid: true, format, events, ...fields, checked, not_checked: notChecked };
   }
   const { check, seqNumber = null, message } = verdict.fault;
+  const place = verdict.fault instanceof LedgerFault ? verdict.fault.place : undefined;
   const not_checked = ['Anything beyond the first fault. No part of this evidence is vouched for.'];
   return {
     valid: false,
@@ -63,6 +67,7 @@ export function reportOf(verdict: Verdict): Report {
     events: 0,
     check,
     seq_number: seqNumber,
+    ...(place && { sequence: place.sequence, writer: place.writer ?? null }),
     message,
     checked: [],
     not_checked,

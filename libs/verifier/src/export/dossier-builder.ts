@@ -16,16 +16,16 @@ export interface Dossier {
   lines: string[];
   checkpoint: SealedCheckpoint;
   events: number;
-  /** Requests about something else that share an envelope, and so a hash, with one that the dossier proves. */
+  /** With whole envelopes: requests about something else that share a hash with one that the dossier proves. */
   othersShown: number;
-  /** Votes and statements that could not be proven without showing other requests of their signers. */
+  /** Requests that could not be proven without showing other requests of their signers. */
   leftOut: number;
 }
 
 interface Selection {
   sequence: number;
   event?: DossierEvent;
-  /** Stands in for the event once a signer has named it. */
+  /** Stands in for an event that would show too much, once a signer has named it. */
   bare?: DossierRequest;
   others: number;
 }
@@ -65,22 +65,26 @@ export class DossierBuilder {
     if (lineage.length > this.lineage.length) this.lineage = [...lineage];
   }
 
-  /** Undefined if no checkpoint so far covers a request with that id. */
-  finish(): Dossier | undefined {
-    if (!this.sealed) return undefined;
+  /**
+   * `unknown`: no checkpoint so far covers a request with that id. `shared`: the request shares its envelope
+   * with others, and no signer has named it yet.
+   */
+  finish(): Dossier | 'unknown' | 'shared' {
+    if (!this.sealed) return 'unknown';
     const { checkpoint, lineage } = this.sealed;
     this.tracker.finish();
     const picks = this.picks.filter(({ sequence }) => sequence <= checkpoint.size);
-    if (picks.length === 0) return undefined;
+    if (picks.length === 0) return 'unknown';
     const signed = picks.flatMap(({ event }) =>
       event?.signature ? textsIn(payloadOf(event.payload).releases) : [],
     );
+    if (!picks[0]?.event && !signed.includes(this.story.ref ?? '')) return 'shared';
     const dossier = { checkpoint, events: 0, othersShown: 0, leftOut: 0 };
     const entries = picks.flatMap(({ event, bare, others }): object[] => {
       if (bare && signed.includes(this.story.refOf(bare.agent, bare.request))) return [bare];
       if (event) dossier.events++;
       else dossier.leftOut++;
-      dossier.othersShown += event ? others : 0;
+      dossier.othersShown += others;
       return event ? [event] : [];
     });
     const { cell } = this.trust;
@@ -128,19 +132,9 @@ export class DossierBuilder {
     if (typeof agent !== 'string') return;
     const wanted = texts.filter((text) => story.concerns(agent, text));
     if (wanted.length === 0 || !isSigned(this.trust.cell, envelope)) return;
-    const mayShow =
-      this.wholeEnvelopes || wanted.length === texts.length || agent === (story.agent ?? agent);
-    if (mayShow) {
-      const steps = story.takeEvent(writer, type, payload);
-      const others = texts.length - steps.length;
-      const canBeBare =
-        !this.wholeEnvelopes && others > 0 && steps.length === 1 && steps[0]?.type === 'release';
-      this.picks.push({
-        sequence,
-        event: event(),
-        others,
-        bare: canBeBare ? { agent, request: wanted[0] as string } : undefined,
-      });
+    if (this.wholeEnvelopes || wanted.length === texts.length) {
+      const others = texts.length - story.takeEvent(writer, type, payload).length;
+      this.picks.push({ sequence, event: event(), others });
       return;
     }
     for (const request of wanted) {

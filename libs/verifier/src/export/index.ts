@@ -21,3 +21,4 @@ export { DossierBuilder, type Dossier } from './dossier-builder.ts';
 export { verifyDossier, type CheckedDossier, type ProvenStep } from './dossier.ts';
 export { describeCosignature, describeExport, RETIRED_KEYS } from './describe.ts';
 export { describeResult, START_LABELS } from './summary.ts';
+export { attachmentsIn, Story } from './story.ts';

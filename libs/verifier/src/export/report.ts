@@ -11,6 +11,8 @@ import {
 
 export const REPORT_FORMAT = 'aegis-report/1';
 
+const RESULTS = ['clean', 'violations', 'incomplete'] as const;
+
 export type ViolationCheck =
   | 'evidence'
   | 'record'
@@ -88,7 +90,7 @@ export interface Coverage {
 
 export interface AuditReport {
   /** `incomplete`: nothing was found wrong, but decisions that should have been recomputed could not be. */
-  result: 'clean' | 'violations' | 'incomplete';
+  result: (typeof RESULTS)[number];
   audited_at: string;
   cell: string;
   trust_fingerprint: string;
@@ -113,6 +115,11 @@ export function signReport(report: AuditReport, key: SigningKey): SignedReport {
   return { format: REPORT_FORMAT, report, signature: key.sign(signedText(report)) };
 }
 
+/** A report's file as an audit saves it. Findings name the report by the SHA-256 of this text. */
+export function reportText(signed: object): string {
+  return `${JSON.stringify(signed, null, 2)}\n`;
+}
+
 /** Shows that the key's holder said this, not that it is true. */
 export function openReport(value: unknown, publicKey: string): AuditReport {
   expectFields(value, 'a report', ['format', 'report', 'signature']);
@@ -126,7 +133,8 @@ export function openReport(value: unknown, publicKey: string): AuditReport {
     );
   const isReport =
     isObject(report) &&
-    [report.result, report.audited_at, report.cell, report.trust_fingerprint].every(
+    RESULTS.some((result) => result === report.result) &&
+    [report.audited_at, report.cell, report.trust_fingerprint].every(
       (field) => typeof field === 'string',
     ) &&
     isObject(report.violations);
