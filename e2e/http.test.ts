@@ -1,17 +1,20 @@
-import { createHash } from 'node:crypto';
+import { createHash, createPrivateKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { STARTER_POLICY } from '@aegis/policy';
 import { BOUNDS, HTTP_PATHS, REFUSAL_STATUS, requestSchema } from '@aegis/protocol';
-import { verifyPermit } from '@aegis/sdk';
+import { generateSigningKey, privateKeyToPem, verifyPermit } from '@aegis/sdk';
 import { nkeys } from '@nats-io/transport-node';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import * as z from 'zod';
+import { agreeing, PLAN, scriptedModel } from '../libs/swarm/testing/index.ts';
 import { eventually, ROOT, runExampleOf, TestCell } from './support/cell.ts';
 import { PlainClient, releaseRequest, requestHash } from './support/plain-client.ts';
 import { joinNats, plainClientOf, submitOverNats } from './support/wire.ts';
 
 const KINDS = requestSchema.options.map(({ shape }) => shape.kind.value);
-const cell = new TestCell();
+const model = await scriptedModel();
+const cell = new TestCell(model.env);
 const exchanges = [];
 const kindsAnswered = new Set();
 let demo, admin, document;
@@ -57,7 +60,7 @@ beforeAll(async () => {
   document = (await demo.fetch('GET', HTTP_PATHS.openApi)).body;
 });
 
-afterAll(() => cell.remove());
+afterAll(() => Promise.all([cell.remove(), model.close()]));
 
 // Every reply that any test here gets must be one that the document lists.
 afterEach(() => {
@@ -318,6 +321,63 @@ describe('a client with only node:crypto and fetch', () => {
     const change = { document: 'good', set: resource };
     expect(revisions).toMatchObject([{ count: 1, changes: [{ change, index: 0, path: [] }] }]);
     expect(plan.operation.changes_root).toBe(requestHash(JSON.stringify(change)).toString('hex'));
+  });
+
+  test('reports incidents, follows them, edits one plan and dismisses a case', async () => {
+    const follow = async (view) => {
+      while (
+        ['queued', 'deliberating'].includes(view.status) ||
+        view.plans.at(-1)?.outcome === 'due'
+      )
+        view = await ask(demo, { kind: 'case', case: view.id, after: view.version, wait_ms: 5000 });
+      return view;
+    };
+    const report = async (script, idempotency_key) => {
+      model.play(script);
+      const { hash } = await demo.upload('Water is rising in the underpass.');
+      const seen = { place: 'North underpass', time: '2027-01-02T08:00:00Z' };
+      const attachments = [{ name: 'incident', hash }];
+      return follow(await ask(demo, { kind: 'assess', idempotency_key, attachments, ...seen }));
+    };
+    const { id, plan, plans } = await report(agreeing('high'), 'flood');
+    expect(plan).toEqual(PLAN);
+    const edit = { kind: 'modify', case: id, replaces: plans[0].release, nonce: '1' };
+    const modify = { ...edit, plan: { ...plan, priority: 'immediate' } };
+    const [batched] = (await admin.submit(admin.envelope([modify, { kind: 'cases' }]))).body
+      .answers;
+    expect(batched.error.message).toContain('alone');
+    await ask(admin, modify);
+    const { plans: after } = await follow(await ask(admin, modify));
+    expect(after).toMatchObject([{ outcome: 'cancelled' }, { outcome: 'pending', by: 'admin' }]);
+
+    const failed = await report({}, 'unanswered');
+    expect((await ask(admin, { kind: 'cases' })).cases).toMatchObject([{ id: failed.id }]);
+    expect((await ask(admin, { kind: 'dismiss', case: failed.id })).undecided).toBe(false);
+  });
+
+  test('is a lens', async () => {
+    const key = generateSigningKey();
+    await cell.configure('aegis/lenses/plain', { keys: [key.publicKey], groups: [] });
+    await cell.applyPolicy(
+      STARTER_POLICY.replace(
+        '\ntiers:\n',
+        '\ntiers:\n  own: { lenses: [policy, plain] }\n',
+      ).replace('\nrules:\n', '\nrules:\n  - { name: own, resources: [own], tier: own }\n'),
+    );
+    const lens = new PlainClient({
+      ...demo.profile,
+      agent: 'plain',
+      key: createPrivateKey(privateKeyToPem(key)),
+    });
+    const permitted = settle(demo, releaseRequest('own'));
+    const { policy, releases } = await ask(lens, { kind: 'docket', wait_ms: 20_000 });
+    const [{ id: release, request_text }] = releases;
+    const request = requestHash(request_text).toString('hex');
+    const verdict = { kind: 'verdict', release, request, policy, vote: 'approve', reasons: [] };
+    expect(await ask(lens, verdict)).toEqual({ recorded: true });
+    expect((await permitted).outcome).toBe('permitted');
+    expect(await ask(lens, verdict)).toEqual({ recorded: true });
+    expect((await ask(lens, { ...verdict, vote: 'deny' })).error.code).toBe('conflict');
   });
 
   test("replaces a service's key", async () => {

@@ -263,6 +263,7 @@ test('a real MCP server gives evidence, whose words decide nothing and whose sec
 });
 
 test('the audit of all this passes, and recomputes each case', async () => {
-  const { code, stdout } = await runCli(cell, ['audit']);
-  expect(code, stdout).toBe(0);
+  const report = await aegis(0, 'audit');
+  const concluded = 10;
+  expect(report).toMatchObject({ result: 'clean', recomputed: { cases: concluded } });
 });

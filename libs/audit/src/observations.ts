@@ -33,6 +33,7 @@ export class Observations {
   readonly recomputed = {
     signatures: 0,
     verdicts: 0,
+    cases: 0,
     tallies: 0,
     attestations: 0,
     permits: 0,

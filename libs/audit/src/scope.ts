@@ -3,11 +3,13 @@ import { describeExport, type CheckedExport, type Coverage } from '@aegis/verifi
 const RECOMPUTED = [
   "Agents' and voters' signatures, and that each key was registered to its sender.",
   "Every verdict of the policy lens, tally, attestation, permit, denial and redemption, at its maker's signed read position.",
+  "Each of the swarm's cases from its recorded stages: their order, its conclusion, and the vote or plan that followed.",
   'Every lease and renewal against its permit, and that custody ended the leases that stops, severs and rollbacks had doomed.',
   "Every freeze, revocation, sever and recovery, and each rollback's changes from the state's history.",
 ];
 const NEVER_CHECKED = [
   'Whether the verdicts of lenses other than the policy lens were right. They count as cast.',
+  "Whether a model or a tool really said what the swarm's stages record.",
   'Whether an action was taken without asking the gate, or a credential really stopped working.',
   'The contents of attachments, and whether what agents recorded is true.',
   "Whether the services' clocks were right, or a silent holder was really silent.",

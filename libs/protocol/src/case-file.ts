@@ -1,6 +1,7 @@
 import { frame, sha256 } from '@aegis/evidence';
 import { foldCase } from './deliberation/fold.ts';
 import { nextStep } from './deliberation/next.ts';
+import { stageRecordSchema, type StageRecord } from './deliberation/stage.ts';
 import type { CaseState } from './deliberation/state.ts';
 import type { Subject } from './deliberation/subject.ts';
 import { summarize, type CaseSummary } from './deliberation/summary.ts';
@@ -50,6 +51,15 @@ export function statusOf(file: CaseFile): CaseStatus {
   if (step && 'outcome' in step) return step.outcome;
   if (file.dropped !== undefined) return 'dropped';
   return step ? 'deliberating' : 'queued';
+}
+
+/** The record, if it is the stage that the case's rules call for next; otherwise what is wrong with it. */
+export function stageFor(file: CaseFile, record: unknown): StageRecord | string {
+  const state = stateOf(file);
+  const due = state && nextStep(state);
+  const stage = stageRecordSchema.safeParse(record).data;
+  if (!stage) return 'it is malformed';
+  return due && 'stage' in due && due.stage === stage.stage ? stage : `${stage.stage} was not due`;
 }
 
 export function isUnfinished(status: CaseStatus): boolean {

@@ -1,16 +1,16 @@
-import { merkleRoot, releaseId } from '@aegis/evidence';
+import { isSameJson, merkleRoot, releaseId } from '@aegis/evidence';
 import { SWARM } from '@aegis/policy';
 import {
   incidentId,
   isUndecided,
   isUnfinished,
+  stageFor,
   stateOf,
   statusOf,
   type CaseFile,
 } from './case-file.ts';
 import type { Cell } from './cell.ts';
 import { nextStep } from './deliberation/next.ts';
-import { stageRecordSchema } from './deliberation/stage.ts';
 import type { Subject } from './deliberation/subject.ts';
 import type { EventHandlers } from './events.ts';
 import type { CasePlan } from './lens-answers.ts';
@@ -76,13 +76,10 @@ export class Cases {
     'case.staged': ({ case: id, record }, { timeMs }) => {
       const file = this.get(id);
       // A person may have decided while the stage ran.
-      if (file?.dropped !== undefined) return;
-      const state = file && stateOf(file);
-      const due = state && nextStep(state);
-      const stage = stageRecordSchema.safeParse(record).data;
-      if (file && stage && due && 'stage' in due && due.stage === stage.stage)
-        this.addStage(file, { ...stage, at: isoTime(timeMs) });
-      else this.listener.misrecorded?.(id, stage ? `${stage.stage} is not due` : 'it is malformed');
+      if (!file || file.dropped !== undefined) return;
+      const stage = stageFor(file, record);
+      if (typeof stage === 'string') this.listener.misrecorded?.(id, stage);
+      else this.addStage(file, { ...stage, at: isoTime(timeMs) });
     },
 
     'case.dropped': ({ case: id, reason }) => {
@@ -141,7 +138,8 @@ export class Cases {
     const file = this.get(caseInResource(request.resource) ?? '');
     const plan = file?.plans.find(({ release }) => release === id);
     if (!file || !plan) return;
-    plan.outcome = outcome;
+    // Or an officer could be shown one plan, and approve another.
+    plan.outcome = isSameJson(plan.plan, request.params?.plan) ? outcome : 'void';
     // An approval that overtook an edit stands, and no second plan follows it.
     if (outcome === 'permitted') voidDuePlans(file);
     this.save(file);

@@ -1,5 +1,6 @@
 import {
   authenticSigner,
+  Cases,
   configEntryOf,
   statementId,
   Statements,
@@ -19,6 +20,7 @@ import { LeaseBook } from './lease-book.ts';
 export class Books {
   readonly leases: LeaseBook;
   readonly statements: Statements;
+  readonly cases: Cases;
   /** The ids of the statements that go back to an audit report. */
   readonly aboutReports: Table<true>;
   /** Unanswered requests to redeem a permit, by hash. */
@@ -35,6 +37,8 @@ export class Books {
     const { cell, store, replica } = replay;
     this.leases = new LeaseBook(replay);
     this.statements = new Statements(cell, store);
+    this.cases = new Cases(cell, store);
+    replica.listen(this.cases.on);
     this.aboutReports = store.table('audit-report-statements');
     this.redemptions = store.table('audit-redemptions');
     this.relayedStops = store.table('audit-relayed-stops');

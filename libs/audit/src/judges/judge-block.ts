@@ -1,5 +1,6 @@
 import type { Block } from '@aegis/evidence';
 import { decodePayload, type Chains, type EventType } from '@aegis/protocol';
+import { CASE_JUDGES } from './cases.ts';
 import { CONTROL_JUDGES } from './controls.ts';
 import { ENDING_JUDGES } from './endings.ts';
 import { Hearing, type Cited, type Court } from './hearing.ts';
@@ -9,6 +10,7 @@ import { VOTE_JUDGES } from './votes.ts';
 /** The writers whose decisions follow from the ledger alone. */
 export const DECIDERS: ReadonlySet<string> = new Set([
   'lens-policy',
+  'lens-swarm',
   'quorum',
   'signer-cortex',
   'signer-aegis',
@@ -16,10 +18,13 @@ export const DECIDERS: ReadonlySet<string> = new Set([
 ]);
 
 const JUDGES = new Map(
-  Object.entries({ ...VOTE_JUDGES, ...ENDING_JUDGES, ...LEASE_JUDGES, ...CONTROL_JUDGES }) as [
-    string,
-    (payload: unknown, hearing: Hearing) => void,
-  ][],
+  Object.entries({
+    ...VOTE_JUDGES,
+    ...CASE_JUDGES,
+    ...ENDING_JUDGES,
+    ...LEASE_JUDGES,
+    ...CONTROL_JUDGES,
+  }) as [string, (payload: unknown, hearing: Hearing) => void][],
 );
 
 export function isDecision(writer: string, eventType: string): boolean {

@@ -1,4 +1,5 @@
-import { ruleOn, tally } from '@aegis/protocol';
+import { ruleOn, SWARM_SERVICE, tally } from '@aegis/protocol';
+import { judgePlan, judgeSwarmVote } from './cases.ts';
 import { barTo, signingProblem } from './grounds.ts';
 import type { Judges } from './hearing.ts';
 
@@ -13,6 +14,11 @@ export const VOTE_JUDGES: Judges = {
     const { cell, found } = hearing.court;
     for (const release of cell.named(releases)) {
       found.recomputed.verdicts++;
+      if (hearing.cited.writer === SWARM_SERVICE) {
+        judgeSwarmVote(hearing, release, vote);
+        continue;
+      }
+      judgePlan(hearing, release);
       const due = ruleOn(cell, release).refusals.length > 0 ? 'deny' : 'approve';
       if (vote !== due)
         hearing.object(
