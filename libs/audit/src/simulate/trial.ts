@@ -93,9 +93,10 @@ export class Trial {
   }
 
   end(release: Release, isPermitted: boolean, timeMs: number): void {
-    if (!isPermitted) return this.budgets.drop(release.id);
-    this.budgets.spend(release.id, timeMs);
-    this.habits.notePermit(release);
+    if (isPermitted) {
+      this.budgets.spend(release.id, timeMs);
+      this.habits.notePermit(release);
+    } else this.budgets.drop(release.id);
   }
 
   private doorRefusals({ origin, request }: Release): string[] {

@@ -26,6 +26,7 @@ export class Source {
     this.#text = text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
     const document = this.#parse();
     this.root = document.contents;
+    if (document.errors.length > 0) this.#reportPasteMarks();
     for (const error of document.errors) this.report(error.pos[0], explain(error));
     this.#reportOddIndentation();
     this.throwIfProblems();
@@ -73,6 +74,14 @@ export class Source {
       schema: 'core',
       uniqueKeys: false,
     });
+  }
+
+  /** The parser's own words for these point elsewhere. */
+  #reportPasteMarks(): void {
+    for (const { index } of this.#text.matchAll(/^```/gm))
+      this.report(index, 'the line is a Markdown code fence; remove it');
+    for (const { index } of this.#text.matchAll(/^[ -]*\w+:[\u00a0\u2000-\u200b\u202f\u3000]/gm))
+      this.report(index, 'the colon is followed by a no-break or other special space');
   }
 
   /** Text pasted from a web page is often indented with spaces that YAML takes for letters. */
