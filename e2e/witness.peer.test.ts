@@ -14,7 +14,8 @@ import { eventually, ROOT, run, TestCell } from './support/cell.ts';
 import { cliJson } from './support/cli.ts';
 import { TestWitness } from './support/witness.ts';
 
-const CACHE = join(ROOT, '.cache/litetlog');
+// Not trixie's litetlog 0.4.3: that build panics when it stores a checkpoint.
+const CACHE = join(ROOT, '.cache/torchwood');
 const BIN = join(CACHE, 'unpacked/usr/bin');
 const NAME = 'peer.example/lite';
 
@@ -53,7 +54,7 @@ function hold(name: string) {
 beforeAll(async () => {
   if (!fs.existsSync(join(BIN, 'witnessctl'))) {
     fs.mkdirSync(CACHE, { recursive: true });
-    await fetchDebianPackage(CACHE, { suite: 'trixie', package: 'litetlog', path: 'usr/bin' });
+    await fetchDebianPackage(CACHE, { suite: 'forky', package: 'torchwood', path: 'usr/bin' });
   }
   // litewitness signs through an ssh-agent, so it gets one of its own.
   await run('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', at('key')]);
@@ -91,7 +92,7 @@ afterAll(async () => {
 
 test('litewitness cosigns once it knows the cell, and the verifier can require that', async () => {
   const { origin, log_key } = await witness.caughtUp();
-  await witness.until({ peers: [{ problem: expect.stringMatching(/^HTTP 40[34]/) }] });
+  await witness.until({ peers: [{ problem: expect.stringMatching(/^HTTP 404/) }] });
   await expectVerified(1, hold('checkpoint.txt'));
 
   await witnessctl('add-log', '-origin', origin);

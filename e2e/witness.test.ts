@@ -56,7 +56,11 @@ async function publishInvalid(...bodies: Uint8Array[]) {
 beforeAll(async () => {
   await cell.up();
   await aegis(0, 'auditor', 'add', 'auditor');
-  await publishInvalid(Uint8Array.of(0xff, 0, 10), new Uint8Array(0));
+  await publishInvalid(
+    Uint8Array.of(0xff, 0, 10),
+    new Uint8Array(0),
+    new Uint8Array(2 ** 20 - 1024),
+  );
   await witness.start('--name', 'audit.example/w1');
 });
 
@@ -71,7 +75,7 @@ test('a witness cosigns what it has stored, and its copy is an export that verif
   const { verifier_key } = await witness.caughtUp();
   expect(await aegis(0, 'witness', 'status', witness.dir)).toMatchObject({
     state: 'following',
-    invalid_messages: 2,
+    invalid_messages: 3,
   });
   expect((await witness.get('/key')).body).toBe(`${verifier_key}\n`);
   expect((await witness.get('/checkpoint')).body).toContain('— audit.example/w1 ');
@@ -131,7 +135,7 @@ test('a lost cell is restored from the copy, and the witness goes on', async () 
   const early = fs.readFileSync(at('early.jsonl'), 'utf8');
   fs.writeFileSync(at('altered.jsonl'), early.replace('dev/web', 'dev/wab'));
   expect(await refusal(1, at('altered.jsonl'))).toMatch(/fails the \w+ check: message \d+/);
-  fs.writeFileSync(at('cut.jsonl'), early.replace(/[^\n]*\n$/, ''));
+  fs.writeFileSync(at('cut.jsonl'), early.slice(0, early.lastIndexOf('{"checkpoint"')));
   expect(await refusal(1, at('cut.jsonl'))).toContain('tail is missing');
   expect(await refusal(1, at('early.jsonl'))).toContain('retired key');
   const shelf = join(cell.paths.serviceDir('capture'), 'shelf');
@@ -153,7 +157,10 @@ test('a lost cell is restored from the copy, and the witness goes on', async () 
   expect(fs.existsSync(store)).toBe(false);
 
   const { messages: stored } = await witness.status();
-  expect(await aegis(0, ...restore, witness.dir)).toMatchObject({ messages: stored });
+  expect(await aegis(0, ...restore, witness.dir)).toMatchObject({
+    messages: stored,
+    attachments_kept: false,
+  });
   await cell.up();
   expect((await messages()).slice(0, before.length)).toEqual(before);
   expect((await cell.admin.state()).hash).toBe(hash);
@@ -171,8 +178,13 @@ test('a lost cell is restored from the copy, and the witness goes on', async () 
 test('a cut made while the witness was down raises an alarm that lasts', async () => {
   await cell.down();
   fs.cpSync(witness.dir, twin.dir, { recursive: true });
-  fs.rmSync(store, { recursive: true });
-  await aegis(0, 'restore', '--yes', '--from', at('rotated.jsonl'));
+  const ledger = fs
+    .readdirSync(store, { recursive: true })
+    .find((path) => path.toString().endsWith('/LEDGER'));
+  fs.rmSync(join(store, ledger as string), { recursive: true });
+  expect(await aegis(0, 'restore', '--yes', '--from', at('rotated.jsonl'))).toMatchObject({
+    attachments_kept: true,
+  });
   await cell.up();
   const { cosigned } = await witness.status();
 

@@ -6,8 +6,8 @@ const TIMEOUT_MS = 5000;
 const MAX_REPLY_BYTES = 64 * 1024;
 
 const MEANINGS: Record<number, string> = {
-  403: "it does not know the cell's present key",
-  404: 'it does not know the cell',
+  403: 'it does not know the cell, or its present key',
+  404: 'it does not know the cell, or serves no add-checkpoint at that URL',
   409: 'it has cosigned another checkpoint of this size, or another party submits to it too',
   422: 'it refuses the consistency proof, so it has cosigned another history of this cell',
 };
