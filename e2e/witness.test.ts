@@ -146,7 +146,7 @@ test('a lost cell is restored from the copy, and the witness goes on', async () 
   // Killed while it waits for the rest of its input, with its own NATS server running.
   const argv = [join(ROOT, 'dist/aegis.js'), '--dir', cell.paths.dir, ...restore, '-'];
   const killed = spawn(process.execPath, argv);
-  killed.stdin.write(early.slice(0, early.length / 2));
+  killed.stdin.on('error', () => undefined).write(early.slice(0, early.length / 2));
   await eventually(() =>
     expect(
       fs.readdirSync(join(cell.paths.natsDir, 'restoring'), { recursive: true }).join(),
