@@ -26,6 +26,8 @@ const LONGEST_SLEEP_MS = 5000;
 export class Runtime {
   readonly keys: Keyring;
   readonly cursor: Cursor;
+  /** Of a service that takes stops straight from operators. */
+  stops: { readonly hasUnrecordedFreeze: boolean } | undefined;
   private readonly replica: Replica;
   private readonly appender: Appender;
   private readonly snapshots: Snapshots;
@@ -142,7 +144,7 @@ export class Runtime {
       ready: reason === undefined,
       reason,
       revision: state.versions.revision,
-      frozen: controls.freezes.size > 0,
+      frozen: controls.freezes.size > 0 || this.stops?.hasUnrecordedFreeze === true,
       head: this.chains.head('signer-aegis'),
     };
   }

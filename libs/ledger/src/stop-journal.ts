@@ -26,6 +26,20 @@ export class StopJournal {
       const stop = stopOf(shelf.get(name) as StopOrder);
       this.waiting.set(stop.id, stop);
     }
+    runtime.stops = this;
+    runtime.cell.observe({
+      // One that came by relay must outlast a restore too, and its author may be gone by then.
+      stopped: ({ id, request, order }) =>
+        request.kind === 'revoke' &&
+        this.attempt(() => shelf.get(PREFIX + id) ?? shelf.set(PREFIX + id, order)),
+    });
+  }
+
+  /** Whether a freeze is in force here that the ledger lacks. */
+  get hasUnrecordedFreeze(): boolean {
+    return [...this.waiting.values()].some(
+      ({ id, request }) => request.kind === 'freeze' && !this.isRecorded(id),
+    );
   }
 
   /** Those that the ledger, as far as it has been read, does not have. */

@@ -4,6 +4,7 @@ import {
   describeStop,
   endsLease,
   holdingOf,
+  inScope,
   obstacleToPermit,
   ruleOn,
   type Cell,
@@ -181,7 +182,19 @@ export class Custody implements Decider {
     if (version !== undefined && !this.secrets.has(credential, version)) {
       return `custody does not hold the value of ${credential}; store it again with \`aegis secret put\``;
     }
-    return this.doomOf(release, owed) ?? obstacleToPermit(this.cell, release, owed);
+    return (
+      this.doomOf(release, owed) ??
+      this.unrecordedFreezeOf(owed) ??
+      obstacleToPermit(this.cell, release, owed)
+    );
+  }
+
+  /** The AEGIS-key signer may not have heard of it, and so may go on permitting. */
+  private unrecordedFreezeOf({ agent, resource }: Lease): string | undefined {
+    const stop = this.journal
+      .unrecorded()
+      .find(({ request }) => request.kind === 'freeze' && inScope(request.scope, agent, resource));
+    return stop && describeStop(stop);
   }
 
   private owe(release: Release, { outcome, expiresMs = 0, after, timeMs }: Ending): void {
