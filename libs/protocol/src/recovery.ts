@@ -1,4 +1,5 @@
-import type { Json } from '@aegis/evidence';
+import { utf8Length, type Json } from '@aegis/evidence';
+import { BOUNDS } from './bounds.ts';
 import type { Cell } from './cell.ts';
 import { configResource, POLICY_RESOURCE } from './config-names.ts';
 import type { Recovery } from './events.ts';
@@ -24,6 +25,9 @@ export function recoveryFor(
     { set: configResource('operators', operator), document: { keys: [key], groups } },
   ];
   if (policy !== undefined) changes.push({ set: POLICY_RESOURCE, document: { source: policy } });
+  // Far past this it would not fit in a block, and the order would stop the signer at every start.
+  if (utf8Length(JSON.stringify(changes)) > BOUNDS.requestBytes)
+    return `the policy is too large: a change is at most ${BOUNDS.requestBytes / 1024} KiB`;
   const problems = checkReconfiguration(cell, changes, nowMs);
   return problems.length > 0
     ? problems.join('; ')
