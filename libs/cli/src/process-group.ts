@@ -13,6 +13,7 @@ const PASSED_ON = [
   'SIGUSR1',
   'SIGUSR2',
   'SIGWINCH',
+  'SIGCONT',
 ] as const;
 const LEFTOVER_GRACE_MS = 2000;
 const POLL_MS = 20;
@@ -41,7 +42,14 @@ export async function runInGroup(
   const passOn = (name: NodeJS.Signals): void => {
     if (group !== undefined) signalGroup(group, name);
   };
+  // Suspended, this process can neither hold the tether nor stop the command, so that must not run on.
+  // SIGTSTP would be ignored in a group that has no terminal.
+  const suspend = (): void => {
+    passOn('SIGSTOP');
+    process.kill(process.pid, 'SIGSTOP');
+  };
   for (const name of PASSED_ON) process.on(name, passOn);
+  process.on('SIGTSTP', suspend);
   try {
     const child = spawn(program, args, {
       env,
@@ -54,6 +62,7 @@ export async function runInGroup(
     return await untilGone(child, group, signal);
   } finally {
     for (const name of PASSED_ON) process.off(name, passOn);
+    process.off('SIGTSTP', suspend);
     guard.stdin.end(group === undefined ? '' : '\n');
   }
 }

@@ -1,12 +1,10 @@
 import { cellPaths } from '@aegis/cell';
-import { parseTrust } from '@aegis/evidence';
-import { saveJson } from '@aegis/ledger/files';
 import { WRITERS } from '@aegis/protocol';
-import type { AegisClient } from '@aegis/sdk';
 import { askFor, type WaitFlags } from '../asking.ts';
 import { withClient } from '../connection.ts';
 import type { Context } from '../context.ts';
 import { CliError } from '../errors.ts';
+import { finishRotations, noteRotation, trustChangedLines } from '../rotations.ts';
 import type { Result } from '../terminal/output.ts';
 import { styled } from '../terminal/text.ts';
 import { exitCodeOf, nextSteps, outcomeLines, releaseJson } from '../views/outcome.ts';
@@ -16,12 +14,16 @@ export function rotate(context: Context, name: string, flags: WaitFlags): Promis
   if (!service) throw new CliError('usage', `"${name}" is not one of ${WRITERS.join(', ')}`);
   const { trustFile } = cellPaths(context.dir);
   return withClient(context, async (client) => {
-    const { key, sealingKey, ...release } = await askFor(context, flags, (options) =>
-      client.controls.rotate(service, options),
-    );
-    const updated =
-      release.outcome === 'permitted' &&
-      (await updateTrust(client, trustFile, service === 'custody' ? sealingKey : undefined));
+    // An earlier one first, so that its sealing key cannot follow this one's into the file.
+    const wasUpdated = await finishRotations(context, context.identity);
+    const { key, sealingKey, ...asked } = await client.controls.rotate(service);
+    // Before any wait, which may be interrupted.
+    noteRotation(context, asked.id, service === 'custody' ? sealingKey : undefined);
+    const release =
+      asked.outcome === 'pending' && flags.wait
+        ? await askFor(context, flags, (options) => client.wait(asked.id, options))
+        : asked;
+    const updated = (await finishRotations(context, context.identity)) || wasUpdated;
     return {
       json: {
         ...releaseJson(release),
@@ -34,34 +36,13 @@ export function rotate(context: Context, name: string, flags: WaitFlags): Promis
         ...outcomeLines(release, styled('bold', `rotate the key of ${service}`), [
           ['new key', key],
         ]),
-        ...(updated ? ['', `${trustFile} has changed. Give a copy to all who hold one.`] : []),
+        ...(updated ? ['', ...trustChangedLines(context)] : []),
         ...nextSteps(context, release),
         ...(release.outcome === 'pending'
-          ? ['', `Only a rotation that is waited for, with --wait, updates ${trustFile}.`]
+          ? ['', `Once it is approved, bring ${trustFile} up to date: ${context.suggest('status')}`]
           : []),
       ],
       exitCode: exitCodeOf(release),
     };
   });
-}
-
-/** Whether the file had to change. */
-async function updateTrust(
-  { trust, controls }: AegisClient,
-  file: string,
-  sealingKey = trust.custody_sealing_key,
-): Promise<boolean> {
-  const { lineage } = await controls.list();
-  const isLonger = lineage.length > trust.lineage.length;
-  if (!isLonger && sealingKey === trust.custody_sealing_key) return false;
-  // Parsing checks each handover against the keys before it, so capture's word is not taken.
-  saveJson(
-    file,
-    parseTrust({
-      ...trust,
-      lineage: isLonger ? lineage : trust.lineage,
-      custody_sealing_key: sealingKey,
-    }),
-  );
-  return true;
 }
