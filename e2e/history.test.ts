@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { readProfile } from '@aegis/sdk';
 import { createChdbConnection } from 'chdb/connection';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { eventually, ROOT, run, TestCell, times } from './support/cell.ts';
@@ -15,6 +16,11 @@ const cell = new TestCell();
 const CLI = [join(ROOT, 'dist/aegis.js'), '--dir', cell.paths.dir];
 const aegis = async (...words) => (await run(process.execPath, [...CLI, ...words])).stdout;
 const rows = async (query) => (await cell.admin.past.sql(query)).rows;
+/** A single attempt, where a client would go on trying. */
+const sqlOnce = async () => {
+  const profile = await readProfile(cell.paths.dir, 'admin');
+  return (await cell.connect(profile, { transport: 'http', timeoutMs: 1 })).past.sql('SELECT 1');
+};
 const listed = async (...flags) => JSON.parse(await aegis('log', '--json', ...flags));
 const idsOf = ({ releases }) => releases.map(({ id }) => id);
 const DIGESTS = ['ended_releases', 'changes', 'records', 'reports', 'lease_events'].map(
@@ -84,16 +90,18 @@ test('log filters and pages', async () => {
   expect(await found({ since_ms: 0, until_ms: 8e15, outcome: 'denied' })).toEqual([denied.id]);
 
   const first = await listed('--agent', 'deployer', '--since', '1h ago', '--limit', '2');
-  const rest = await listed('--agent', 'deployer', '--before', `${first.next}`);
+  const [rest, denials, versions] = await Promise.all([
+    listed('--agent', 'deployer', '--before', `${first.next}`),
+    aegis('log', '--outcome', 'denied'),
+    aegis('log', 'dev/web'),
+  ]);
   expect([idsOf(first), idsOf(rest), rest.next]).toEqual([
     [approved.id, denied.id],
     [leased.id],
     undefined,
   ]);
-  expect(await aegis('log', '--outcome', 'denied')).toMatch(
-    /denied +deployer +drop +dev-web\/db +\S/,
-  );
-  expect(await aegis('log', 'dev/web')).toContain('has 1 version');
+  expect(denials).toMatch(/denied +deployer +drop +dev-web\/db +\S/);
+  expect(versions).toContain('has 1 version');
 });
 
 test('an agent sees only its own releases, and an auditor all', async () => {
@@ -164,9 +172,14 @@ test.each(['index', 'clickhouse'])(
 
 test('is rebuilt when clickhouse/ is deleted under the running service', async () => {
   const before = await everything();
-  await cell.whilePaused('history', () =>
-    rmSync(join(cell.paths.serviceDir('history'), 'clickhouse'), { recursive: true }),
-  );
+  // The query that finds the loss is told of it, unless the service's own timer found it first.
+  await eventually(async () => {
+    await everything();
+    await cell.whilePaused('history', () =>
+      rmSync(join(cell.paths.serviceDir('history'), 'clickhouse'), { recursive: true }),
+    );
+    await expect(sqlOnce()).rejects.toThrow('its folder is gone');
+  });
   expect(await eventually(everything)).toEqual(before);
 });
 
@@ -209,7 +222,7 @@ test('a server by URL gets the same rows, once it is there, and its password sta
   );
   try {
     await cell.up();
-    await expect(aegis('log')).rejects.toThrow('ClickHouse takes no rows');
+    await expect(sqlOnce()).rejects.toThrow('ClickHouse takes no rows');
     isAway = false;
     expect(await eventually(everything)).toEqual(before);
     await engine.command({ query: 'DROP DATABASE fleet SYNC' });

@@ -6,7 +6,7 @@ import { CONFIG_ROOT } from './config-names.ts';
 import type { Conflict } from './control-answers.ts';
 import type { Rollback } from './operations.ts';
 import type { Release } from './release.ts';
-import type { Version } from './revision-index.ts';
+import type { RevisionIndex, Version } from './revision-index.ts';
 import { inScope, isUnderAny } from './scope.ts';
 
 export interface RollbackPlan {
@@ -33,9 +33,18 @@ export function planRollback(
   rollback: Rollback,
   from: number,
 ): RollbackPlan {
+  return planFromRevisions(revisions, rollback, from, (id) => releases.get(id)?.ending.revision);
+}
+
+/** As `planRollback`, for a reader that keeps no index of releases. */
+export function planFromRevisions(
+  revisions: RevisionIndex,
+  rollback: Rollback,
+  from: number,
+  revisionOf: (release: string) => number | undefined,
+): RollbackPlan {
   const { agent, prefixes } = rollback.scope;
-  const named =
-    rollback.releases && new Set(rollback.releases.map((id) => releases.get(id)?.ending.revision));
+  const named = rollback.releases && new Set(rollback.releases.map(revisionOf));
   const isUndone = (version: Version): boolean =>
     (agent === undefined || version.agent === agent) && (!named || named.has(version.revision));
 

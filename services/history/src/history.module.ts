@@ -21,6 +21,7 @@ import { TABLES } from './schema.ts';
 import { SqlDesk } from './sql-desk.ts';
 
 const READ_WAIT_MS = 1000;
+const LAST_ANSWER_MS = 20;
 const FOLLOWS = [...LENS_SERVICES, 'custody', 'tether'];
 const WRITERS = [...STATE_WRITERS, ...FOLLOWS];
 
@@ -58,7 +59,8 @@ export class HistoryModule implements OnModuleInit, OnApplicationShutdown {
     this.loader = new Loader(place, runtime.cell.id, projector.backlog);
     this.feeder = new Feeder(this.loader, projector.backlog, {
       log: runtime.parts.log,
-      onFailure: (error) => this.fail(error),
+      // The query that found it is answered first, or its sender would sit out a time-out.
+      onFailure: (error) => void setTimeout(() => this.fail(error), LAST_ANSWER_MS),
     });
     this.logReader = new ClickHouse(place, LOG_SETTINGS);
     this.desk = new SqlDesk(place);

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { MemoryStore } from '@aegis/protocol';
+import { MemoryStore, nameOfOperation } from '@aegis/protocol';
 import { TestCell } from '@aegis/protocol/testing';
 import { afterAll, beforeEach, expect, test, vi } from 'vitest';
 import { TestService } from '../../../libs/ledger/testing/index.ts';
@@ -96,6 +96,7 @@ test('while ClickHouse is away the ledger waits, and then nothing is missing', a
   let read = 0;
   const ledger = {
     append() {},
+    offer() {},
     read() {},
     follow: async (_, sink) => {
       for (let sequence = read + 1; sequence <= 50; sequence++) sink.message({ sequence });
@@ -147,5 +148,45 @@ test('a repeat of an ended release gives no row, and a release that ends is no l
   expect(await outcomes()).toEqual([
     [second.release, 'denied'],
     [first.release, 'permitted'],
+  ]);
+});
+
+test('a rollback has a row for each resource that it changed', async () => {
+  const cell = new TestCell();
+  const write = (as, set, document) =>
+    cell.grant(cell.ask({ as, resource: set, changes: [{ set, document }] }));
+  const rollBack = (fields) => {
+    const operation = { type: 'rollback', since_ms: 0, scope: {}, ...fields };
+    return cell.grant(cell.ask({ as: 'admin', ...nameOfOperation(operation), operation })).release;
+  };
+  write('demo', 'dev/web', 1);
+  write('demo', 'dev/web', 2);
+  write('other', 'dev/db', 3);
+  const { release } = write('other', 'dev/queue', 4);
+  const lift = (id) => {
+    const operation = { type: 'lift', ids: [id] };
+    cell.grant(cell.ask({ as: 'admin', ...nameOfOperation(operation), operation }));
+    return id;
+  };
+  const named = lift(rollBack({ revision: 1, releases: [release] }));
+  const ofAgent = lift(rollBack({ revision: 1, scope: { agent: 'demo' } }));
+  const undone = rollBack({ revision: 4 });
+
+  const history = new TestService(
+    cell,
+    { name: 'history' },
+    ({ cell, parts }) => new Projector(cell, parts.store),
+  );
+  history.read();
+  await new Loader(place, 'cell', history.decider.backlog).load();
+  expect(
+    await clickhouse.rows(
+      'SELECT release, change, resource, document FROM changes WHERE revision > 4 ORDER BY ordinal',
+    ),
+  ).toEqual([
+    [named, 'delete', 'dev/queue', ''],
+    [ofAgent, 'set', 'dev/web', '1'],
+    [undone, 'set', 'dev/web', '2'],
+    [undone, 'set', 'dev/queue', '4'],
   ]);
 });

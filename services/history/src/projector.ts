@@ -3,7 +3,9 @@ import { type Decider } from '@aegis/ledger';
 import type { Change } from '@aegis/policy';
 import {
   parseRequest,
+  planFromRevisions,
   Refusal,
+  RevisionIndex,
   type Cell,
   type Draft,
   type Ending,
@@ -11,6 +13,8 @@ import {
   type LedgerMessage,
   type Payload,
   type Release,
+  type Revision,
+  type Rollback,
   type Store,
 } from '@aegis/protocol';
 import { Backlog, rowLine } from './backlog.ts';
@@ -25,6 +29,8 @@ export class Projector implements Decider {
   readonly backlog: Backlog;
   /** Of the message being read. */
   private readonly rows = new Map<TableName, unknown[][]>();
+  /** A rollback's changes are not on the ledger, and follow from these. */
+  private readonly revisions: RevisionIndex;
   private lastEnding: Ending | undefined;
   private revision: number;
 
@@ -33,6 +39,7 @@ export class Projector implements Decider {
     store: Store,
   ) {
     this.backlog = new Backlog(store);
+    this.revisions = new RevisionIndex(store);
     this.revision = cell.state.versions.revision;
     cell.observe({
       ended: (release, ending) => this.ended(release, ending),
@@ -56,14 +63,15 @@ export class Projector implements Decider {
   }
 
   readonly on: EventHandlers = {
-    'cell.created': ({ resources }, { position }) => {
+    'cell.created': ({ resources }, { position, timeMs }) => {
       const changes = Object.entries(resources).map(([set, document]) => ({ set, document }));
-      if (position[0] === 1) this.changed(0, '', 'signer-aegis', changes);
+      if (position[0] === 1)
+        this.changed(0, changes, { timeMs, agent: 'signer-aegis', action: 'create' });
     },
-    'recovery.permitted': ({ id, changes }) => {
+    'recovery.permitted': ({ id, changes }, { timeMs }) => {
       const { revision } = this.cell.state.versions;
       if (revision === this.revision) return;
-      this.changed(revision, '', 'signer-aegis', changes);
+      this.changed(revision, changes, { timeMs, agent: 'signer-aegis', action: 'recover' });
       this.control('recover', '', id, { revision });
     },
     // With no index, the fold took the repeat for a new release, and has just ended it.
@@ -110,19 +118,36 @@ export class Projector implements Decider {
     this.add('ended_releases', releaseRow(release, ending));
     if (ending.outcome !== 'permitted') return;
     const { id, origin, request } = release;
-    const { operation, changes, resource } = request;
+    const { operation, action } = request;
     if (operation) this.control(operation.type, origin.agent, id, operation);
-    if (ending.revision === undefined) return;
-    this.changed(ending.revision, id, origin.agent, changes ?? []);
-    // A rollback's changes are not on the ledger, and deriving them takes the index.
-    const columns = ['rollback', resource, JSON.stringify(operation)];
-    if (!changes) this.add('changes', [ending.revision, id, origin.agent, ...columns]);
+    const { revision, timeMs } = ending;
+    if (revision === undefined) return;
+    const changes =
+      operation?.type === 'rollback'
+        ? this.changesOf(operation, revision - 1)
+        : (request.changes ?? []);
+    this.changed(revision, changes, { timeMs, agent: origin.agent, action, release: id });
   }
 
-  private changed(revision: number, release: string, agent: string, changes: Change[]): void {
+  private changesOf(rollback: Rollback, from: number): Change[] {
+    const named = new Set(rollback.releases);
+    const found = new Map<string, number>();
+    for (
+      let revision = rollback.revision + 1;
+      revision <= from && found.size < named.size;
+      revision++
+    ) {
+      const { release = '' } = this.revisions.get(revision) ?? {};
+      if (named.has(release)) found.set(release, revision);
+    }
+    return planFromRevisions(this.revisions, rollback, from, (id) => found.get(id)).changes;
+  }
+
+  private changed(revision: number, changes: Change[], by: Omit<Revision, 'names'>): void {
     this.revision = revision;
+    this.revisions.add(revision, changes, by);
     for (const change of changes)
-      this.add('changes', [revision, release, agent, ...changeColumns(change)]);
+      this.add('changes', [revision, by.release ?? '', by.agent, ...changeColumns(change)]);
   }
 
   private recorded({ agent, requests }: Payload<'records.received'>): void {
