@@ -1,6 +1,6 @@
 import { randomHex } from '@aegis/evidence';
 import { expect, test } from 'vitest';
-import { refuseSecrets } from './secret-scan.ts';
+import { refuseSecrets, withoutSecrets } from './secret-scan.ts';
 
 // Put together here, so that no scanner finds a secret in this file.
 const join = (...parts: string[]) => parts.join('');
@@ -81,4 +81,20 @@ test.each([
   { branch: `task-${body(32)}`, region: 'ASIAPACIFIC' },
 ])('ordinary values %# pass', (params) => {
   expect(messageFor(params)).toBeUndefined();
+});
+
+test('withholds each text of a model or a tool that holds a secret, and keeps the rest', () => {
+  const kept = ['The password is weak.', 'api_key: ${KEY}', 'level: critical'];
+  const secrets = [
+    join('ghp_', body(36)),
+    'a=1\nDB_PASSWORD=correct-horse',
+    '{"apiKey": "abcdef"}',
+  ];
+  const said = withoutSecrets({ kept, secrets: [...secrets, 'it is our-own-key'] }, [
+    'our-own-key',
+  ]);
+  expect(said).toEqual({
+    kept,
+    secrets: Array(4).fill(expect.stringMatching(/^\[withheld: [^\]]+]$/)),
+  });
 });
