@@ -381,12 +381,12 @@ describe('a client with only node:crypto and fetch', () => {
   });
 
   test("replaces a service's key", async () => {
-    const { key, endorsement } = await ask(admin, { kind: 'next_key', service: 'signer-cortex' });
+    const document = await ask(admin, { kind: 'next_key', service: 'signer-cortex' });
     const resource = 'aegis/services/signer-cortex';
-    const changes = [{ set: resource, document: { key, endorsement } }];
+    const changes = [{ set: resource, document }];
     await settle(admin, releaseRequest(resource, { action: 'configure', changes }));
     const { permit } = await settle(demo, releaseRequest('dev/web'));
-    expect(permit.lineage).toMatchObject([{ keys: { cortex: key } }]);
+    expect(permit.lineage).toMatchObject([{ keys: { cortex: document.key } }]);
   });
 
   test('has by now had an answer to every kind of request', () => {

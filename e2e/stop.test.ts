@@ -349,6 +349,10 @@ test('an older ledger is refused; once accepted, the cell is frozen and revocati
     revision: kept.revision,
     resources: { 'dev/restored': 'in the copy' },
   });
+  await expect(agent.watchState({ after: kept.revision }).next()).rejects.toThrow(/restored/);
+  const { value } = await agent.watchState({ prefix: 'dev/restored' }).next();
+  const resumed = agent.watchState({ after: kept.revision! - 1, epoch: value.epoch });
+  expect((await resumed.next()).value).toEqual(value);
 
   await cell.admin.controls.unfreeze((await controls()).freezes.map(({ id }) => id));
   expect(await isActive(await agent.release(LEASE))).toBe(true);

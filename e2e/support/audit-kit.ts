@@ -40,10 +40,10 @@ export async function exportOf(cell: TestCell, options?: ExportOptions): Promise
 
 /** `admin` asks for the key that the service offers. */
 export function rotate(gate: Gate, service: ServiceName): Asked {
-  const { key, endorsement } = gate.service(service).runtime.keys.next();
+  const document = gate.service(service).runtime.keys.next();
   return gate.askToChange({
     set: configResource('services', service),
-    document: { key, endorsement },
+    document,
   });
 }
 

@@ -10,7 +10,7 @@ import type { Line } from './terminal/text.ts';
 /** A rotation that was asked for from this folder, and that the trust file has yet to follow. */
 interface Rotation {
   operator: string;
-  /** Custody's next one, which is told only to the asker. */
+  /** Custody's next one. The release is permitted only if custody vouched for it. */
   sealingKey: string | undefined;
 }
 

@@ -49,9 +49,8 @@ export class Keyring {
       this.shelf.set(PREFIX + key.publicKey, key.seed);
       this.keys.set(key.publicKey, key);
     }
-    const endorsement = this.current.sign(
-      endorsementText(this.cell.id, this.service, key.publicKey),
-    );
-    return { key: key.publicKey, endorsement, sealing_key: custodySealingKey(key).publicKey };
+    const keys = { key: key.publicKey, sealing_key: custodySealingKey(key).publicKey };
+    const endorsement = this.current.sign(endorsementText(this.cell.id, this.service, keys));
+    return { ...keys, endorsement };
   }
 }

@@ -106,6 +106,8 @@ export interface ChangesPage {
   /** Ask next for what follows this revision, and this many changes of the one after it. */
   after: number;
   offset: number;
+  /** Changes when the ledger is restored, after which revision numbers are used again. */
+  epoch: number;
   /** As asked, with `now` made a revision. */
   compact_through?: number | undefined;
 }
@@ -148,7 +150,7 @@ export interface Answers extends EvidenceAnswers, HistoryAnswers, LensAnswers {
   plan: PlanPage;
   diff: DiffPage;
   log: LogPage;
-  /** The document to set at `aegis/services/NAME`, and the sealing key that custody would derive. */
+  /** The document to set at `aegis/services/NAME`. */
   next_key: { key: string; endorsement: string; sealing_key: string };
   connect: { servers: string[]; jwt: string; inbox_prefix: string };
   stage_secret: { staged: true };

@@ -31,6 +31,8 @@ export const credentialDocument = z.discriminatedUnion('backend', [
 
 export const serviceDocument = z.strictObject({
   key: field.publicKey,
+  /** What secrets are sealed to, if the service is custody. */
+  sealing_key: field.publicKey,
   endorsement: field.signature,
 });
 

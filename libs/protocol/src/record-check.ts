@@ -28,9 +28,10 @@ export function checkReconfiguration(
 function serviceKeyProblem({ id, roster }: Cell, change: Change): string | undefined {
   const entry = configEntryOf(changedName(change));
   if (entry?.section !== 'services' || !('set' in change)) return undefined;
-  const { key, endorsement } = change.document as ServiceDocument;
-  if (roster.hasEverUsed(key)) return `a service has used the key given for ${entry.name} before`;
-  return roster.isSignedBy(entry.name, endorsementText(id, entry.name, key), endorsement)
+  const { endorsement, ...keys } = change.document as ServiceDocument;
+  if (roster.hasEverUsed(keys.key))
+    return `a service has used the key given for ${entry.name} before`;
+  return roster.isSignedBy(entry.name, endorsementText(id, entry.name, keys), endorsement)
     ? undefined
     : `the key given for ${entry.name} is not one that this service made; use \`aegis rotate\``;
 }

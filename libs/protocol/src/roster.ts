@@ -88,6 +88,10 @@ export function serviceKeysIn(changes: readonly Change[]): [service: string, key
 }
 
 /** A service signs this with its present key for a next one that it has saved, so nobody can name a key that it lacks. */
-export function endorsementText(cell: string, service: string, key: string): string {
-  return JSON.stringify({ cell, format: 'aegis-next-key/1', key, service });
+export function endorsementText(
+  cell: string,
+  service: string,
+  { key, sealing_key }: Omit<ServiceDocument, 'endorsement'>,
+): string {
+  return JSON.stringify({ cell, format: 'aegis-next-key/1', key, sealing_key, service });
 }

@@ -99,7 +99,7 @@ export class Controls {
     const result = await this.releaser.ask({
       action: CONFIGURE_ACTION,
       resource,
-      set: { key, endorsement },
+      set: { key, sealing_key, endorsement },
       ...options,
     });
     return { ...result, key, sealingKey: sealing_key };

@@ -12,17 +12,22 @@ import { AegisError, UnavailableError } from './errors.ts';
 import type { Outbox } from './outbox.ts';
 
 const RETRY_MS = 250;
+const RESTORED =
+  'the ledger has been restored from an older copy, so the revisions that you have may be lost ones; drop them, and watch again without `after`';
 
 export interface WatchOptions {
   /** Resume after this revision, with every change since. Without it, each resource's latest change comes first. */
   after?: number | undefined;
+  /** The `epoch` that came with that revision. It is 0 until a ledger is restored. */
+  epoch?: number | undefined;
   prefix?: string | undefined;
   signal?: AbortSignal | undefined;
 }
 
-/** One revision, whole as far as the watcher may read it. Keep `revision` to resume from. */
+/** One revision, whole as far as the watcher may read it. Keep `revision` and `epoch` to resume from. */
 export interface StateUpdate {
   revision: number;
+  epoch: number;
   at: string;
   changes: Change[];
 }
@@ -31,7 +36,7 @@ export interface StateUpdate {
 export async function* watchState(
   outbox: Outbox,
   trust: Trust,
-  { after, prefix, signal }: WatchOptions,
+  { after, epoch = 0, prefix, signal }: WatchOptions,
 ): AsyncGenerator<StateUpdate> {
   const poll = async (
     query: Omit<RequestOf<'changes'>, 'kind'>,
@@ -57,9 +62,12 @@ export async function* watchState(
   for (;;) {
     const page = await poll({ ...cursor, compact_through, wait_ms: BOUNDS.longPollMs });
     if (!page) return;
+    if (page.epoch !== epoch && (cursor.after > 0 || cursor.offset > 0))
+      throw new AegisError('conflict', RESTORED);
+    epoch = page.epoch;
     compact_through = page.compact_through;
     const complete: StateUpdate[] = [];
-    for (const update of page.revisions.map((proven) => verified(proven, trust))) {
+    for (const update of page.revisions.map((proven) => verified(proven, page.epoch, trust))) {
       if (update.revision === partial?.revision) partial.changes.push(...update.changes);
       else {
         if (update.revision <= delivered)
@@ -80,7 +88,7 @@ export async function* watchState(
   }
 }
 
-function verified(proven: ProvenChanges, trust: Trust): StateUpdate {
+function verified(proven: ProvenChanges, epoch: number, trust: Trust): StateUpdate {
   try {
     const { revision, changesRoot: root = '', permittedAt } = checkTwoKeys(proven, trust);
     const isSigned = proven.changes.every(({ change, index, path }) =>
@@ -88,7 +96,12 @@ function verified(proven: ProvenChanges, trust: Trust): StateUpdate {
     );
     if (revision === undefined || !isSigned)
       throw new EvidenceError('chain', 'it is not among the changes that both keys signed');
-    return { revision, at: permittedAt, changes: proven.changes.map(({ change }) => change) };
+    return {
+      revision,
+      epoch,
+      at: permittedAt,
+      changes: proven.changes.map(({ change }) => change),
+    };
   } catch (cause) {
     if (!(cause instanceof EvidenceError)) throw cause;
     throw new AegisError(

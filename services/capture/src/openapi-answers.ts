@@ -122,6 +122,7 @@ export const ANSWERS = {
     revisions: z.array(ProvenChanges),
     after: count.describe('Ask next with this, `offset` and `compact_through`.'),
     offset: count,
+    epoch: count.describe('When this changes, start again from revision 0.'),
     compact_through: count.optional(),
   }),
   renew: Lease,

@@ -12,6 +12,7 @@ interface Flags {
   prefix?: string;
   watch?: true;
   after?: number;
+  epoch?: number;
 }
 
 export async function state(context: Context, flags: Flags): Promise<Result | undefined> {
@@ -33,8 +34,8 @@ export async function state(context: Context, flags: Flags): Promise<Result | un
   };
 }
 
-async function watch(client: AegisClient, { after, prefix }: Flags): Promise<undefined> {
-  for await (const update of client.watchState({ after, prefix })) {
+async function watch(client: AegisClient, { after, epoch, prefix }: Flags): Promise<undefined> {
+  for await (const update of client.watchState({ after, epoch, prefix })) {
     if (!(await printJsonLine(update))) break;
   }
 }

@@ -33,7 +33,8 @@ function defineReading(program: Command): void {
         'print each verified revision as a line of JSON, until stopped',
       ).conflicts('at'),
     )
-    .option('--after <revision>', 'with --watch: resume after this revision', revision);
+    .option('--after <revision>', 'with --watch: resume after this revision', revision)
+    .option('--epoch <number>', 'with --after: the epoch that came with that revision', revision);
 
   define(program, 'diff', {
     summary: 'show what differs between two points',

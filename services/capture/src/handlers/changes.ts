@@ -74,7 +74,13 @@ async function changesPage(
     if (offset < names.length) break;
     [after, offset] = [revision, 0];
   }
-  return { revisions: await Promise.all(found), after, offset, compact_through };
+  return {
+    revisions: await Promise.all(found),
+    after,
+    offset,
+    epoch: cell.controls.restoredMs,
+    compact_through,
+  };
 }
 
 function changeAt({ past }: Cell, name: string, revision: number): Change {
