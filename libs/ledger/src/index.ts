@@ -8,7 +8,7 @@ export type { Ledger, LedgerSink } from './ledger.ts';
 export { Runtime } from './runtime.ts';
 export type { Health, RuntimeParts, ServiceDefinition } from './service.ts';
 export { addressSchema, SettingsError, SettingsFile, type ServiceSettings } from './settings.ts';
-export { Metrics } from './telemetry.ts';
+export { createLogger, Metrics } from './telemetry.ts';
 export { Waiters } from './waiters.ts';
 export { Keyring } from './keyring.ts';
 export { StopJournal } from './stop-journal.ts';

@@ -1,10 +1,9 @@
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { formatCosignerKey } from '@aegis/evidence';
-import { SettingsError } from '@aegis/ledger';
+import { createLogger, SettingsError } from '@aegis/ledger';
 import { connect } from '@aegis/sdk';
 import { Module, type OnApplicationBootstrap, type OnApplicationShutdown } from '@nestjs/common';
-import { destination, pino, stdTimeFunctions } from 'pino';
 import { witnessServer } from './server.ts';
 import { readSettings } from './settings.ts';
 import { Witness } from './witness.ts';
@@ -16,14 +15,7 @@ export class WitnessModule implements OnApplicationBootstrap, OnApplicationShutd
 
   async onApplicationBootstrap(): Promise<void> {
     const settings = readSettings(process.argv[2]);
-    const log = pino(
-      {
-        base: { service: 'witness' },
-        timestamp: stdTimeFunctions.isoTime,
-        formatters: { level: (level) => ({ level }) },
-      },
-      destination({ sync: true }),
-    );
+    const log = createLogger('witness');
     const { auditor, ...cell } = settings.cell;
     const client = await connect({ ...cell, agent: auditor, transport: 'http' });
     const witness = new Witness(settings, client, log);
