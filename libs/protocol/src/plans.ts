@@ -38,7 +38,7 @@ export function planRequest(
     kind: 'release',
     idempotency_key: 'edit' in params ? editKey(params.edit.text) : `plan ${caseId}`,
     ...planName(caseId),
-    params: params as JsonObject,
+    params,
   };
 }
 

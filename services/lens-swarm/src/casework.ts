@@ -137,7 +137,7 @@ export class Casework {
 
   /** A model's or a tool's failure is a record, and never comes here. */
   private async persevere(id: string, task: Task, signal: AbortSignal): Promise<Draft | undefined> {
-    for (let failures = 0; ; await sleep(RETRY_MS)) {
+    for (let failures = 0; ;) {
       try {
         return signal.aborted ? undefined : await task(signal);
       } catch (error) {
@@ -145,6 +145,7 @@ export class Casework {
         if (!(error instanceof UnavailableError) && ++failures === ATTEMPTS)
           return this.dropDraft(id, messageOf(error));
       }
+      await sleep(RETRY_MS);
     }
   }
 
