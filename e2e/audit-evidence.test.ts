@@ -346,6 +346,16 @@ describe('a dossier', () => {
     expect((await verifyDossier(whole.values, cell.trust)).steps.at(-1)?.type).toBe('report');
   });
 
+  test("shows the verdict of a user's own lens", async () => {
+    const cell = new TestCell();
+    const { release, request } = cell.ask();
+    const reasons = ['no ticket'];
+    cell.send('tickets', { kind: 'verdict', release, request, policy: 0, vote: 'deny', reasons });
+    seal(cell);
+    const { steps } = await verifyDossier((await dossierOf(cell, release)).values, cell.trust);
+    expect(steps.at(-1)).toMatchObject({ type: 'verdict', by: 'tickets', detail: { reasons } });
+  });
+
   test('is compared with a held checkpoint of its own size', async () => {
     const cell = new TestCell();
     const { release } = cell.ask();

@@ -469,6 +469,7 @@ test('a decision that falls between two audits is no pass', async () => {
   expect(await audit(cell.trust, lines, { previous })).toMatchObject({
     result: 'incomplete',
     not_recomputed: { listed: [{ kind: 'before_range', writer: 'signer-cortex' }] },
+    not_checked: expect.arrayContaining(['What is listed as not recomputed.']),
   });
 });
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 
-/** Starts a cell in `cwd` with the given command line, has one release permitted, and stops it. */
+/** Starts a cell in `cwd` with the given command line, has one release permitted, saves its permit and the ledger, and stops it. */
 export function smokeTest([program, ...prefix], cwd) {
   const aegis = (...args) => {
     const { status, stdout, error } = spawnSync(program, [...prefix, ...args, '--json'], {
@@ -16,7 +16,9 @@ export function smokeTest([program, ...prefix], cwd) {
   };
   try {
     aegis('up', '--detach');
-    assert.equal(aegis('release', 'deploy', 'dev/web').outcome, 'permitted');
+    const { outcome } = aegis('release', 'deploy', 'dev/web', '--permit', 'permit.json');
+    assert.equal(outcome, 'permitted');
+    aegis('export', '-o', 'ledger.jsonl');
   } finally {
     aegis('down');
   }

@@ -66,15 +66,16 @@ function checkVerifier() {
   );
   aegis('keygen -o signer');
   aegis('bundle log.jsonl --key signer.key --agent demo -o log.bundle.jsonl');
+  const program = join(project, 'node_modules/.bin/aegis-verify');
   const verify = (file) =>
-    spawnSync(
-      join(project, 'node_modules/.bin/aegis-verify'),
-      [file, '--public-key', 'signer.pub.pem', '--json'],
-      { cwd: project },
-    );
+    spawnSync(program, [file, '--public-key', 'signer.pub.pem', '--json'], { cwd: project });
   assert.equal(JSON.parse(verify('log.bundle.jsonl').stdout).events, LOG_EVENTS);
   assert.equal(verify(join(ROOT, 'spec/vectors/bundles/plain.json')).status, 1);
   assert.equal(verify('missing.json').status, 2);
+  for (const file of ['permit.json', 'ledger.jsonl']) {
+    const args = [file, '--trust', '.aegis/trust.json', '--json'];
+    assert.equal(JSON.parse(run(program, args, join(scratch, 'tarball'))).valid, true, file);
+  }
   checkLibrary(project, VERIFIER_USER, [true, LOG_EVENTS]);
   console.log('Installed aegis-verify: the command, the library and its types work.');
 }

@@ -97,7 +97,7 @@ export class AuditRun {
     this.continuity?.finish();
     this.noteRevoking();
     const coverage = this.coverageOf(checked);
-    const scope = scopeOf(checked, coverage);
+    const scope = scopeOf(checked, coverage, this.found.notRecomputed.count);
     if (this.bundle) scope.checked.push(this.bundle.finish(this.found));
     const procedures = this.procedures.finish();
     return { coverage, procedures, statements: this.statements(), ...scope };

@@ -99,4 +99,17 @@ export const PAGE_STYLE = html`<style>
     min-width: 14rem;
     white-space: pre-wrap;
   }
+  @media (max-width: 40rem) {
+    dl {
+      grid-template-columns: 1fr;
+    }
+    table {
+      display: block;
+      overflow-x: auto;
+    }
+    tbody {
+      display: table;
+      min-width: 40rem;
+    }
+  }
 </style>`;

@@ -25,6 +25,7 @@ const START = {
 export function scopeOf(
   checked: CheckedExport,
   { start_rests_on, withheld }: Coverage,
+  notRecomputed: number,
 ): { checked: string[]; not_checked: string[] } {
   const evidence = describeExport(checked);
   const start = START[start_rests_on];
@@ -39,6 +40,7 @@ export function scopeOf(
       ...(withheld
         ? ['Any decision: the payloads are withheld, so none could be recomputed.']
         : []),
+      ...(notRecomputed > 0 && !withheld ? ['What is listed as not recomputed.'] : []),
       ...(start && isWord ? [start] : []),
       ...evidence.notChecked,
       ...NEVER_CHECKED,

@@ -12,17 +12,24 @@ const until = (timeMs: number): string => `until ${formatTime(new Date(timeMs).t
 const optional = (text: string | undefined): string[] =>
   text === undefined ? [] : text.split('\n');
 
+const verdict = ({ vote, raise, reasons }: RequestOf<'verdict'>): Line[] => [
+  `votes ${vote}${raise ? ', and raises the tier' : ''}`,
+  ...reasons,
+];
+
 const TELLINGS: Record<string, Telling> = {
   release: (request: ReleaseRequest) => [
     ['asks to do ', subjectLine(request)].flat(),
     ...facts(requestFacts(request)),
   ],
-  'lens.voted': ({ vote, raise, reasons }: Payload<'lens.voted'>) => [
-    `votes ${vote}${raise ? ', and raises the tier' : ''}`,
-    ...reasons,
-  ],
+  'lens.voted': verdict,
+  verdict,
   vote: ({ vote, reason }: RequestOf<'vote'>) => [`votes ${vote}`, ...optional(reason)],
   cancel: () => ['asks to cancel it'],
+  modify: ({ reason }: RequestOf<'modify'>) => [
+    'asks for another plan in its place',
+    ...optional(reason),
+  ],
   'quorum.tallied': ({ result }: Payload<'quorum.tallied'>) => [`finds it ${result}`],
   'release.attested': () => ['signs it with the Cortex key'],
   'release.declined': ({ reasons }: Payload<'release.declined'>) => [

@@ -45,7 +45,7 @@ const WRITERS: Record<string, RegExp> = {
     ['granted', 'refused', 'renewed', 'ended'].map((verb) => [`lease.${verb}`, /^custody$/]),
   ),
 };
-const FROM_ANYONE = ['vote', 'cancel'];
+const FROM_ANYONE = ['vote', 'verdict', 'cancel'];
 const FROM_THE_REQUESTER = ['report', 'record', 'renew', 'give_back'];
 
 export function isEnvelope(writer: string, type: string): boolean {
@@ -80,7 +80,7 @@ export class Story {
   }
 
   concerns(agent: string, text: string): boolean {
-    const { kind, release, against, idempotency_key: key, operation } = requestOf(text);
+    const { kind, release, against, idempotency_key: key, operation, replaces } = requestOf(text);
     if (this.ref === undefined)
       return (
         kind === 'release' &&
@@ -92,6 +92,7 @@ export class Story {
       return type === 'erase' && textsIn(hashes).some((hash) => this.attachments.has(hash));
     }
     if (kind === 'statement') return this.ids.has(objectIn(against).id as string);
+    if (kind === 'modify') return replaces === this.release;
     const kinds = agent === this.agent ? [...FROM_ANYONE, ...FROM_THE_REQUESTER] : FROM_ANYONE;
     return release === this.release && kinds.includes(kind as string);
   }
