@@ -18,7 +18,8 @@ import {
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Gate } from './promises/testing/gate.ts';
-import { auditOf, checkpointOf, eventfulCell, exportOf, seal } from './support/audit-kit.ts';
+import { auditOf, checkpointOf, exportOf, seal } from './support/audit-kit.ts';
+import { eventfulCell } from './support/eventful-cell.ts';
 
 let made: ReturnType<typeof eventfulCell> | undefined;
 /** Read by many tests, and changed by none. */

@@ -8,7 +8,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { settle } from '../libs/ledger/testing/index.ts';
 import { Gate } from './promises/testing/gate.ts';
-import { auditOf, eventfulCell, exportOf, rotate } from './support/audit-kit.ts';
+import { auditOf, exportOf } from './support/audit-kit.ts';
+import { eventfulCell, rotate } from './support/eventful-cell.ts';
 
 const ROTATED: ServiceName[] = [
   'signer-aegis',
@@ -139,7 +140,10 @@ describe('an honest cell', () => {
       }
       expect(previous?.coverage?.end_digest).toBe(whole.coverage?.end_digest);
     }
-    expect([...totals].filter(([, count]) => count === 0)).toEqual([['recoveries', 0]]);
+    expect([...totals].filter(([, count]) => count === 0)).toEqual([
+      ['cases', 0],
+      ['recoveries', 0],
+    ]);
   });
 
   test('raises none after a restore and a recovery, and mentions both', async () => {

@@ -396,6 +396,11 @@ describe("an agent's bundle", () => {
       ['up', '--detach'],
     ])
       expect(await aegis(0, ...command)).toMatchObject({ fingerprint });
-    expect((await runCli(cell, ['fingerprint'])).stdout).toContain(cell.trust.custody_sealing_key);
+    // The sealing key has changed, which only its own line shows.
+    const { custody_sealing_key } = JSON.parse(before);
+    expect((await runCli(cell, ['fingerprint', inCell('received.json')])).stdout).toContain(
+      custody_sealing_key,
+    );
+    expect((await runCli(cell, ['fingerprint'])).stdout).not.toContain(custody_sealing_key);
   });
 });
