@@ -10,6 +10,7 @@ import { natsSpec, natsUrl, writeServerConfig } from './nats/config.ts';
 import { ensureSeeds, seedsFile } from './nats/seeds.ts';
 import { createStores, ledgerExists } from './nats/stream.ts';
 import { NODE_FLAGS } from './node-flags.ts';
+import { hasWebhook, NOTIFIER, notifierSpec } from './notifier.ts';
 import type { CellPaths } from './paths.ts';
 import { assignPorts, httpUrl, isFree } from './ports.ts';
 import { PORT_NAMES, type Ports, SETTINGS_FILE, writeSettings } from './settings.ts';
@@ -79,6 +80,7 @@ async function bringUp(plan: LaunchPlan, ports: Ports, supervisor: Supervisor): 
   const services = servicesToRun(paths);
   onProgress(`Starting ${services.length} services`);
   await supervisor.start(services, interrupt);
+  if (hasWebhook()) await supervisor.start([NOTIFIER], interrupt);
 }
 
 function childSpecs({ paths, distDir, natsServer }: LaunchPlan, ports: Ports): ChildSpec[] {
@@ -98,7 +100,8 @@ function childSpecs({ paths, distDir, natsServer }: LaunchPlan, ports: Ports): C
     usesModel: name === SWARM_SERVICE,
     optional: name === 'history',
   }));
-  return [natsSpec(paths, natsServer, ports), ...services];
+  const notifier = hasWebhook() ? [notifierSpec(paths, distDir, ports.notifier)] : [];
+  return [natsSpec(paths, natsServer, ports), ...services, ...notifier];
 }
 
 function ledgerLost(paths: CellPaths, what: string): CellError {

@@ -20,7 +20,7 @@ const CREDS_FILE = 'nats.creds';
 const AGENT_ISSUER_FILE = 'agents.nk';
 
 /** A service's own name stands for its health and metrics port. */
-export const PORT_NAMES = ['nats', 'nats-monitor', 'http', ...WRITERS] as const;
+export const PORT_NAMES = ['nats', 'nats-monitor', 'http', 'notifier', ...WRITERS] as const;
 export type Ports = Record<(typeof PORT_NAMES)[number], number>;
 
 /** Writes each service's settings and NATS credentials for this start. */

@@ -1,5 +1,6 @@
 import { type StdioOptions, spawn } from 'node:child_process';
 import { CLICKHOUSE_VARIABLE } from '../clickhouse.ts';
+import { WEBHOOK_VARIABLE } from '../notifier.ts';
 import { type ChildRecord, STOP_GRACE_MS } from './lock.ts';
 import { appendLog, lastWords } from './log.ts';
 import { identify, terminate } from './process.ts';
@@ -28,6 +29,8 @@ export interface ChildSpec {
   optional?: boolean;
   /** No other is given the model's API key. */
   usesModel?: boolean;
+  /** No other is given the webhook's URL. */
+  usesWebhook?: boolean;
 }
 
 export interface ChildEvents {
@@ -55,13 +58,14 @@ export class Child {
   }
 
   start(): void {
-    const { command, cwd, logFile, ipc, usesModel } = this.spec;
+    const { command, cwd, logFile, ipc, usesModel, usesWebhook } = this.spec;
     const stdio: StdioOptions = ipc ? ['pipe', 'pipe', 'pipe', 'ipc'] : 'pipe';
     // The password in it is for history alone, which reads it from a file.
     const env = {
       ...process.env,
       [CLICKHOUSE_VARIABLE]: undefined,
       ...(!usesModel && { AEGIS_MODEL_API_KEY: undefined }),
+      ...(!usesWebhook && { [WEBHOOK_VARIABLE]: undefined }),
     };
     // Its own process group keeps Ctrl-C from reaching NATS before the services have drained.
     const child = spawn('/bin/sh', [...RUN_WHEN_TOLD, ...command], {
