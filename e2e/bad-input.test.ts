@@ -162,6 +162,16 @@ describe('on the other HTTP paths', () => {
     expect(download.body).toEqual(refusal('not_found', /no attachment/));
   });
 
+  test("an agent cannot name another's attachment, which erasing its release would destroy", async () => {
+    const { hash } = await plainClientOf(cell, 'admin').upload('not yours');
+    const { body } = await demo.fetch(
+      'POST',
+      '/v1/submit',
+      withFields({ attachments: [{ name: 'notes', hash }] }),
+    );
+    expect(body).toEqual({ answers: [refusal('not_found', /not been uploaded by demo/)] });
+  });
+
   test('an attachment without its envelope is told which header it lacks', async () => {
     const { body } = await demo.fetch('PUT', '/v1/attachments', 'bytes');
     expect(body).toEqual(refusal('malformed', /aegis-envelope/));

@@ -103,3 +103,4 @@ export { isSameJson } from './verified-certificates.ts';
 export { formatVerifierKey, parseVerifierKey, type VerifierKey } from './verifier-key.ts';
 export { followTrustedLineage, handoverText, type Handover, type SignerKeys } from './lineage.ts';
 export { checkTwoKeys, type Agreement, type TwoKeyProof } from './two-keys.ts';
+export { linkBlock, type Quarantine } from './link.ts';

@@ -111,7 +111,10 @@ describe('a reader stops', () => {
     const cell = new TestCell();
     cell.write('custody', ...filler());
     cell.publish('custody', cell.seal('custody', filler(), alter(cell)));
-    expectStop(cell.auditor, /cut or forked: message 3 does not follow the last block of custody/);
+    expectStop(
+      cell.auditor,
+      /cut or forked at message 3: it does not follow the last block of custody/,
+    );
   });
 
   test.each(['is missing', 'was replaced'])(

@@ -1,4 +1,12 @@
-import { EvidenceError, openBlock, type Block, type EventText, type Trust } from '@aegis/evidence';
+import {
+  EvidenceError,
+  linkBlock,
+  openBlock,
+  type Block,
+  type EventText,
+  type Quarantine,
+  type Trust,
+} from '@aegis/evidence';
 import { Cell, type Indexing } from './cell.ts';
 import { Chains } from './chains.ts';
 import { decodePayload, type EventHandlers, type EventType, type Recorded } from './events.ts';
@@ -32,6 +40,11 @@ export class Replica {
   readonly cell: Cell;
   readonly chains: Chains;
   private readonly handlers = new Map<string, Handler[]>();
+
+  private readonly quarantine: Quarantine = {
+    has: (writer) => this.cell.roster.isQuarantined(lensOf(writer) ?? ''),
+    add: (writer) => this.cell.quarantine(lensOf(writer) ?? ''),
+  };
 
   constructor(
     private readonly trust: Trust,
@@ -71,7 +84,7 @@ export class Replica {
     }
 
     const timeMs = Date.parse(block.certificate.issued_at);
-    const problem = this.link(message, block, timeMs);
+    const problem = this.link(sequence, block);
     if (problem) {
       this.options.onSkipped(sequence, problem);
       return undefined;
@@ -119,35 +132,14 @@ export class Replica {
     return typeof block !== 'string' && block.certificate.head_hash === this.trust.genesis;
   }
 
-  private link(
-    { sequence, writer }: LedgerMessage,
-    { certificate }: Block,
-    timeMs: number,
-  ): string | undefined {
-    const lens = lensOf(writer);
-    if (lens && this.cell.roster.isQuarantined(lens)) return `${writer} is quarantined`;
-    const result = this.chains.extend(writer, certificate, timeMs);
-    if (result === 'replayed') return 'it repeats an earlier block';
-    // A lens may be anyone's code, so nothing that it signs can stop the cell.
-    if (lens) {
-      if (result === 'extended') return undefined;
-      this.cell.quarantine(lens);
-      return `${writer} forked its chain and is now quarantined`;
-    }
-    if (result === 'broken') {
+  private link(sequence: number, { certificate }: Block): string | undefined {
+    try {
+      return linkBlock(certificate, this.chains, this.quarantine, this.options.follows);
+    } catch (error) {
+      if (!(error instanceof EvidenceError)) throw error;
       throw new LedgerDamage(
-        `the ledger is cut or forked: message ${sequence} does not follow the last block of ${writer}`,
+        `the ledger is cut or forked at message ${sequence}: ${error.message}`,
       );
     }
-    const { heads } = certificate.block.read;
-    for (const other of this.options.follows) {
-      const named = heads[other];
-      if (named && this.chains.contradicts(other, named)) {
-        throw new LedgerDamage(
-          `the ledger is cut or forked: at message ${sequence}, ${writer} had read another history of ${other}`,
-        );
-      }
-    }
-    return undefined;
   }
 }

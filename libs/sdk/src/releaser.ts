@@ -191,7 +191,7 @@ export class Releaser {
       release: id,
       agent,
       requestHash: hash,
-      request: request as JsonObject,
+      request,
     });
   }
 }

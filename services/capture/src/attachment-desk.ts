@@ -3,6 +3,7 @@ import type { Runtime } from '@aegis/ledger';
 import {
   ATTACHMENT_SALT_BYTES,
   hasStanding,
+  mayAudit,
   Refusal,
   requireSender,
   type AttachmentStatus,
@@ -76,12 +77,20 @@ export class AttachmentDesk {
   }
 
   /** An approver must be able to open whatever a request names. */
-  async requireAll(attachments: readonly { name: string; hash: string }[]): Promise<void> {
+  async requireAll(
+    identity: Identity,
+    attachments: readonly { name: string; hash: string }[],
+  ): Promise<void> {
     await Promise.all(
       attachments.map(async ({ name, hash }) => {
         this.refuseErased(hash);
-        if ((await this.objects.ownerOf(hash)) === undefined)
-          throw new Refusal('not_found', `attachment ${name} has not been uploaded`);
+        const owner = await this.objects.ownerOf(hash);
+        // Erasing a release's attachments must not destroy another agent's.
+        if (owner === undefined || (owner !== identity.name && !mayAudit(identity)))
+          throw new Refusal(
+            'not_found',
+            `attachment ${name} has not been uploaded by ${identity.name}`,
+          );
       }),
     );
   }

@@ -3,6 +3,7 @@ import {
   ChainHeads,
   EvidenceError,
   invalidLeaf,
+  linkBlock,
   openBlock,
   sha256,
   type Block,
@@ -13,7 +14,6 @@ import {
 import { at, LedgerFault, type Place } from './fault.ts';
 import { KeyBook } from './key-book.ts';
 import { AEGIS, openCellCheckpoint } from './lineage.ts';
-import { link } from './link.ts';
 import { payloadOf } from './payloads.ts';
 import type { LedgerState, Reading, SealedCheckpoint, StreamMessage } from './reading.ts';
 import { Tree } from './tree.ts';
@@ -126,10 +126,7 @@ export class LedgerVerifier {
     const key = this.keys.keyOf(writer);
     const opened = this.open(writer, key, open);
     if (sequence === 1) this.checkGenesis(place, opened);
-    const problem =
-      opened instanceof EvidenceError
-        ? opened
-        : at(place, () => link(opened.certificate, this.heads, this.keys.quarantined));
+    const problem = opened instanceof EvidenceError ? opened : at(place, () => this.link(opened));
     const reading: Reading<Opened> =
       opened instanceof EvidenceError || problem
         ? { problem, key, leaf: invalidLeaf(writer, hash()), needed: [] }
@@ -137,6 +134,11 @@ export class LedgerVerifier {
     at(place, () => this.learn(reading));
     this.tree.add(reading.leaf);
     return reading;
+  }
+
+  private link({ certificate }: SparseBlock): EvidenceError | undefined {
+    const problem = linkBlock(certificate, this.heads, this.keys.quarantined);
+    return problem === undefined ? undefined : new EvidenceError('chain', problem);
   }
 
   private open<Opened extends SparseBlock>(

@@ -15,7 +15,7 @@ export const statement: Handler<'statement'> = async (call, parts) => {
   if (isNew()) {
     const subject = parts.statements.subjectFor(visit.identity, request);
     if (subject instanceof Refusal) throw subject;
-    await parts.attachments.requireAll(request.attachments ?? []);
+    await parts.attachments.requireAll(call.visit.identity, request.attachments ?? []);
   }
   return {
     entry: onceEntry(call, parts, isNew),

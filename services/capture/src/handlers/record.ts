@@ -7,5 +7,7 @@ const answer = (): Answers['record'] => ({ recorded: true });
 export const record: Handler<'record'> = (call, parts) => {
   const plan = { entry: onceEntry(call, parts), answer };
   const { attachments } = call.request;
-  return attachments ? parts.attachments.requireAll(attachments).then(() => plan) : plan;
+  return attachments
+    ? parts.attachments.requireAll(call.visit.identity, attachments).then(() => plan)
+    : plan;
 };

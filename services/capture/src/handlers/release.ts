@@ -21,7 +21,9 @@ export const release: Handler<'release'> = (call, parts) => {
     entry: { claim: id, isNeeded: () => !views.find(id) },
     answer: () => answer(id, call, parts, false),
   };
-  return request.attachments ? attachments.requireAll(request.attachments).then(() => plan) : plan;
+  return request.attachments
+    ? attachments.requireAll(visit.identity, request.attachments).then(() => plan)
+    : plan;
 };
 
 async function answer(
