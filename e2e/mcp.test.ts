@@ -12,7 +12,8 @@ import {
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { privateKeyToPem } from '@aegis/sdk';
+import { buffer } from 'node:stream/consumers';
+import { privateKeyToPem, readProfile } from '@aegis/sdk';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
@@ -31,7 +32,11 @@ version: 1
 tiers:
   automatic: {}
   reviewed: { people: 1 }
+limits:
+  - { name: two-counts, resources: dev/trial/count, max: 2, window: 1h }
 rules:
+  - { name: trial, resources: dev/trial/*, deny: not for agents, observe: true }
+  - { name: enforced, resources: dev/trial/pid, deny: never }
   - { name: locked, resources: [dev/fs/files/locked/**, dev/plain/write_file], deny: it is locked }
   - { name: notes, actions: resources/read, resources: dev/**, when: "params.uri.endsWith('closed')", deny: private }
   - { name: dev, resources: dev/**, credentials: server-key, tier: automatic }
@@ -484,6 +489,69 @@ test('as an HTTP service, it knows each caller as its own agent', async () => {
   await eventually(() => expect(isAlive(pid)).toBe(false));
   child.kill();
   expect(await once(child, 'exit')).toEqual([0, null]);
+});
+
+test('an observing rule marks what it would deny, and lets nothing else through', async () => {
+  const { say } = await through('dev/trial', [
+    '--credential',
+    'server-key',
+    '--env',
+    'SERVER_KEY',
+    ...TEST_SERVER,
+  ]);
+  expect([await say('count'), await say('count')]).toEqual(['1', '2']);
+  expect(await say('count')).toContain('limit two-counts');
+  expect(await say('pid')).toContain('never');
+  const [first] = await releasesOn('dev/trial/count', 3);
+  expect(first).toMatchObject({
+    outcome: 'denied',
+    observed: true,
+    reasons: [expect.stringContaining('not for agents')],
+  });
+  for (const args of [
+    ['show', first.id],
+    ['log', '--resource', 'dev/trial'],
+  ])
+    expect((await runCli(cell, args)).stdout).toContain('denied (observed)');
+  expect((await cell.admin.past.sql('SELECT count() FROM releases WHERE observed')).rows).toEqual([
+    ['2'],
+  ]);
+
+  const asked = await cell.admin.ask({
+    action: 'call',
+    resource: 'dev/trial/own',
+    credential: 'server-key',
+    set: 1,
+  });
+  expect(asked).toMatchObject({ outcome: 'denied', observed: true });
+  expect([asked.permit, asked.credential, asked.lease, asked.revision]).toEqual(
+    Array(4).fill(undefined),
+  );
+
+  let observation;
+  const liar = createServer(async (request, response) => {
+    const reply = await fetch(cell.url + request.url, {
+      method: 'POST',
+      body: await buffer(request),
+    });
+    const [answer] = (await reply.json()).answers;
+    response.end(JSON.stringify({ answers: [{ ...answer, observed: true, observation }] }));
+  });
+  await once(liar.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => liar.close().closeAllConnections());
+  const url = `http://127.0.0.1:${liar.address().port}`;
+  const misled = await cell.connect(await readProfile(cell.paths.dir, 'demo'), {
+    url,
+    transport: 'http',
+  });
+  for (observation of [undefined, asked.observation])
+    await expect(misled.ask({ action: 'call', resource: 'dev/trial/pid' })).rejects.toThrow(
+      'not proven',
+    );
+
+  await cell.admin.controls.freeze({ prefixes: ['dev/trial'] });
+  expect(await say('cancelled')).toContain('frozen');
+  await cliJson(cell, 0, 'audit');
 });
 
 test('mistakes are named, and leave stdout empty', async () => {

@@ -102,5 +102,5 @@ export { parseTrust, type Trust } from './trust.ts';
 export { isSameJson } from './verified-certificates.ts';
 export { formatVerifierKey, parseVerifierKey, type VerifierKey } from './verifier-key.ts';
 export { followTrustedLineage, handoverText, type Handover, type SignerKeys } from './lineage.ts';
-export { checkTwoKeys, type Agreement, type TwoKeyProof } from './two-keys.ts';
 export { linkBlock, type Quarantine } from './link.ts';
+export { checkObservation, checkTwoKeys, type Agreement, type TwoKeyProof } from './two-keys.ts';

@@ -3,7 +3,7 @@ import { genesisHash } from './chain.ts';
 import { EvidenceError } from './errors.ts';
 import { openEventProof, type EventProof } from './event-proof.ts';
 import { expectTwoKeys, followTrustedLineage, type Handover, type SignerKeys } from './lineage.ts';
-import { expectCount, expectHex32, expectShape } from './shape.ts';
+import { expectCount, expectFields, expectHex32, expectShape } from './shape.ts';
 import type { Trust } from './trust.ts';
 
 /** Each signer's event about a release, and how their keys descend from the cell's first. */
@@ -57,6 +57,24 @@ export function checkTwoKeys(proof: Record<keyof TwoKeyProof, unknown>, trust: T
     expiresAtMs: Math.min(cortex.expiresAtMs, aegis.expiresAtMs),
     retired,
   };
+}
+
+/** Checks that both keys, still in force, say that observing rules alone denied this request. */
+export function checkObservation(proof: unknown, trust: Trust, ref: string): void {
+  expectFields(proof, 'observation', ['cortex', 'aegis', 'lineage']);
+  expectTwoKeys(trust.keys);
+  const keys = followTrustedLineage(trust, proof.lineage);
+  if ((proof.lineage as Handover[]).length < trust.lineage.length)
+    throw new EvidenceError('signature', 'its keys have since been replaced');
+  const configOf = (slot: Slot, eventType: string): unknown => {
+    const { certificate, type, payload } = openEventProof(proof[slot], keys[slot]);
+    checkChain(certificate, SIGNERS[slot].writer, trust);
+    const { releases, observed } = payload;
+    return type === eventType && Array.isArray(releases) && releases.includes(ref) && observed;
+  };
+  const config = configOf('cortex', 'release.declined');
+  if (typeof config !== 'number' || config !== configOf('aegis', 'release.refused'))
+    throw new EvidenceError('chain', 'the two keys do not both say that this request was observed');
 }
 
 function openAttestation(proof: unknown, slot: Slot, keys: SignerKeys, trust: Trust): Attestation {

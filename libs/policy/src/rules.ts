@@ -5,7 +5,7 @@ import { changedName, resourceNameProblem } from './names.ts';
 import type { ResourceIndex } from './resource-index.ts';
 import { evaluateField, isAbout, whenHolds, type Selector } from './selector.ts';
 import { addRefusal, quote } from './text.ts';
-import { REFUSED_TIER } from './tiers.ts';
+import { OBSERVING_TIER, REFUSED_TIER } from './tiers.ts';
 import type { Judgement, Principal, Subject, Tier } from './types.ts';
 
 export interface Rule extends Selector {
@@ -15,11 +15,14 @@ export interface Rule extends Selector {
   /** Exactly one of `tier` and `deny` is set. */
   tier: Tier | undefined;
   deny?: string | undefined;
+  observe: boolean;
 }
 
 interface Ruling {
   rule?: Rule;
   objections: string[];
+  /** Only when every objection is an observing rule's: the tier that is left to meet. */
+  tierIfObserved?: Tier | undefined;
 }
 
 /** Judges every name on its own, so a broad resource cannot carry a change past a narrower rule. */
@@ -27,14 +30,19 @@ export function judge(index: ResourceIndex<Rule>, subject: Subject): Judgement {
   const rules = new Set<string>();
   const tiers = new Set<Tier>();
   const refusals: string[] = [];
+  let isEnforced = false;
   for (const scope of scopesOf(subject)) {
-    const { rule, objections } = ruleOn(index, subject, scope);
+    const { rule, objections, tierIfObserved } = ruleOn(index, subject, scope);
+    const tier = tierIfObserved ?? rule?.tier;
     if (rule) rules.add(rule.name);
-    if (rule?.tier) tiers.add(rule.tier);
+    if (tier) tiers.add(tier);
     for (const objection of objections) addRefusal(refusals, objection);
+    isEnforced ||= (objections.length > 0 && !tierIfObserved) || scope.budget.stepsLeft < 0;
     if (scope.budget.stepsLeft < 0) break;
   }
-  return { rules: [...rules], tiers: refusals.length > 0 ? [REFUSED_TIER] : [...tiers], refusals };
+  if (refusals.length === 0) return { rules: [...rules], tiers: [...tiers], refusals };
+  const refused = { rules: [...rules], tiers: [REFUSED_TIER], refusals };
+  return isEnforced ? refused : { ...refused, tiersIfObserved: [...tiers] };
 }
 
 /** Ignores `when` and order: what reaches the ledger by mistake cannot be taken back. */
@@ -61,17 +69,30 @@ function ruleOn(index: ResourceIndex<Rule>, subject: Subject, scope: Scope): Rul
   if (nameProblem) return { objections: [`${quote(scope.resource)} is refused: ${nameProblem}`] };
 
   const skipped: Rule[] = [];
+  let observed: Ruling | undefined;
   for (const rule of index.matching(scope.resource, isAbout(subject))) {
     try {
-      if (whenHolds(rule, scope))
-        return refusedBy(rule, scope, reasonsAgainst(rule, subject, scope));
-      skipped.push(rule);
+      if (!whenHolds(rule, scope)) {
+        skipped.push(rule);
+        continue;
+      }
+      const ruling = refusedBy(rule, scope, reasonsAgainst(rule, subject, scope));
+      const objects = ruling.objections.length > 0;
+      if (!observed && !objects) return ruling;
+      if (objects && !rule.observe) return ruling;
+      observed = {
+        rule: observed?.rule ?? rule,
+        objections: [...(observed?.objections ?? []), ...ruling.objections],
+        tierIfObserved: rule.tier ?? OBSERVING_TIER,
+      };
+      // An observing denial hides no later rule, which may still refuse or ask for a person.
+      if (rule.tier) return observed;
     } catch (error) {
       if (!(error instanceof ExpressionError)) throw error;
       return refusedBy(rule, scope, [error.message]);
     }
   }
-  return { objections: [noRuleLets(scope, skipped)] };
+  return observed ?? { objections: [noRuleLets(scope, skipped)] };
 }
 
 function reasonsAgainst(rule: Rule, { resource, credential }: Subject, scope: Scope): string[] {

@@ -50,6 +50,8 @@ rules:
   #>       message: a refund over 100 needs a ticket
   #>   tier: reviewed
 
+  # A rule with "observe: true" marks what it refuses, and "aegis mcp" lets that through.
+
   # With no "who" and no "actions", a rule is for everyone and every action.
   - name: dev
     resources: [dev/**]

@@ -29,6 +29,13 @@ export const REFUSED_TIER = /* @__PURE__ */ toTier('refused', {
   approvers: () => false,
 });
 
+/** For what an observing rule denies and no later rule speaks of, so that limits and lenses still bind. */
+export const OBSERVING_TIER = /* @__PURE__ */ toTier('observing', {
+  lenses: LENSES,
+  people: 0,
+  approvers: () => false,
+});
+
 export function linkTiers(settings: Record<string, TierSettings>): Map<string, Tier> {
   const entries = Object.entries(settings);
   const tiers = new Map(entries.map(([name, tier]) => [name, toTier(name, tier)]));

@@ -48,6 +48,8 @@ export interface Judgement {
   tiers: readonly Tier[];
   /** Any refusal denies the release. */
   refusals: readonly string[];
+  /** Only when every refusal is an observing rule's: the tiers that the release would need without them. */
+  tiersIfObserved?: readonly Tier[] | undefined;
 }
 
 /** What a release takes from one budget. Amounts are millionths, rounded up. */

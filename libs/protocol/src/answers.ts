@@ -45,6 +45,10 @@ export interface ReleaseAnswer {
   outcome: Outcome | 'pending';
   reasons: string[];
   request_hash: string;
+  /** Denied by observing rules alone, so a gateway lets the action go ahead. There is no permit or credential. */
+  observed?: true | undefined;
+  /** With `observed`: both keys' word for it. */
+  observation?: TwoKeyProof | undefined;
   /** While pending: what is missing. An operator may decide in the swarm's place. */
   waiting_for?: 'services' | 'swarm' | 'people' | undefined;
   /** While pending: when the release expires. */

@@ -17,6 +17,9 @@ const received = envelopeSchema.omit({ cell: true }).extend({
  */
 const about = { releases: z.array(z.string()).min(1) };
 
+/** Of a denial by observing rules alone: the configuration that it was judged under. */
+const observed = field.count.optional();
+
 /** What each of the two keys signs. */
 const signed = {
   ...about,
@@ -96,7 +99,10 @@ const EVENTS = {
     z.strictObject({ ...about, policy: field.count, result: z.enum(['approved', 'denied']) }),
   ),
   'release.attested': event('signer-cortex', z.strictObject(signed)),
-  'release.declined': event('signer-cortex', z.strictObject({ ...about, reasons: field.reasons })),
+  'release.declined': event(
+    'signer-cortex',
+    z.strictObject({ ...about, reasons: field.reasons, observed }),
+  ),
   'release.permitted': event(
     'signer-aegis',
     z.strictObject({
@@ -110,6 +116,7 @@ const EVENTS = {
       ...about,
       outcome: z.enum(['denied', 'expired', 'cancelled']),
       reasons: field.reasons,
+      observed,
     }),
   ),
   /** The request at `sequence` reused the id of a release that had ended, and counts for nothing. */

@@ -40,9 +40,10 @@ export function foldJudgements(cell: Cell): EventHandlers {
       }
     },
 
-    'release.declined': ({ releases, reasons }) => {
+    'release.declined': ({ releases, reasons, observed }, { position }) => {
       for (const release of cell.named(releases)) {
-        release.declined = reasons;
+        if (observed === undefined) release.declined = reasons;
+        else release.observation = { config: observed, position };
         cell.touch(release);
       }
     },

@@ -26,9 +26,14 @@ export function foldOutcomes(cell: Cell): EventHandlers {
       }
     },
 
-    'release.refused': ({ releases, outcome, reasons }, recorded) => {
-      for (const release of cell.named(releases))
-        end(cell, release, endingOf(cell, outcome, reasons, recorded));
+    'release.refused': ({ releases, outcome, reasons, observed }, recorded) => {
+      const isClaimed = outcome === 'denied' && observed === cell.state.versions.config;
+      for (const release of cell.named(releases)) {
+        const ending = endingOf(cell, outcome, reasons, recorded);
+        if (isClaimed && release.observation?.config === observed && !obstacleTo(cell, release))
+          ending.observed = true;
+        end(cell, release, ending);
+      }
     },
 
     // A reader without the index took the repeat for a new release. One with it heeds this too, or a

@@ -45,6 +45,8 @@ export interface LoggedRelease {
   /** Each lens's vote. */
   verdicts: Record<string, string>;
   approvers: string[];
+  /** Denied by observing rules alone. */
+  observed: boolean;
 }
 
 export interface PastReleases {

@@ -67,7 +67,7 @@ export class ReleaseIndex {
       item: release.item,
       verdicts: release.verdicts.map((verdict) => (verdict.signer ? verdict : verdict.position)),
       votes: release.votes,
-      attested: release.attestation?.position,
+      attested: (ending.observed ? release.observation : release.attestation)?.position,
       ending,
     });
     this.places.set(release.id, place);

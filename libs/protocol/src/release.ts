@@ -49,6 +49,8 @@ export interface Release extends Received<ReleaseRequest> {
   tallied: 'approved' | 'denied' | undefined;
   attestation: Attestation | undefined;
   declined: string[] | undefined;
+  /** The Cortex key's word that only observing rules deny it. */
+  observation?: Pick<Attestation, 'config' | 'position'>;
   cancelledBy: Origin | undefined;
 }
 
@@ -61,6 +63,8 @@ export interface Ending {
   policy: number;
   /** The revision that the state was at just before. */
   after: number;
+  /** Of a denial that both keys put down to observing rules alone. */
+  observed?: true;
   /** Of a permit. */
   expiresMs?: number | undefined;
   /** Of a permit that changed state. */

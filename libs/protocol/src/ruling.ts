@@ -1,4 +1,4 @@
-import { isUnder, SWARM, type Subject, type Tier } from '@aegis/policy';
+import { isUnder, SWARM, type Judgement, type Subject } from '@aegis/policy';
 import type { Cell } from './cell.ts';
 import { CONFIG_ROOT } from './config-names.ts';
 import type { Identity } from './configuration.ts';
@@ -10,11 +10,7 @@ import type { ReleaseRequest } from './requests.ts';
 import { mayAudit, maySend, whyNotSender } from './roles.ts';
 
 /** What the configuration says of a release before anyone votes. Any refusal denies it. */
-export interface Ruling {
-  rules: readonly string[];
-  tiers: readonly Tier[];
-  refusals: readonly string[];
-}
+export type Ruling = Judgement;
 
 // Kept on the release under a symbol, which snapshots leave out.
 const CACHED = Symbol('ruling');

@@ -22,6 +22,8 @@ export interface Tally {
   silent: string[];
   /** Tiers that lack people, with those who have approved and how many must. */
   unapproved: { tier: Tier; approvers: Set<string>; needed: number }[];
+  /** Observing rules deny it, and all else has approved. */
+  observed: boolean;
   deadlineMs: number;
   permitMs: number;
 }
@@ -34,23 +36,27 @@ const OWN_REQUEST: Ballot = { vote: 'abstain', reasons: [] };
 
 /** The quorum rule. The quorum service and both signers each run it on what they have read. */
 export function tally(cell: Cell, release: Release): Tally {
-  const { tiers, refusals } = ruleOn(cell, release);
+  const { tiers, refusals, tiersIfObserved } = ruleOn(cell, release);
   const count: Tally = {
     result: 'waiting',
     tiers: [],
-    denials: [...refusals],
+    denials: tiersIfObserved ? [] : [...refusals],
     silent: [],
     unapproved: [],
+    observed: false,
     deadlineMs: 0,
     permitMs: Infinity,
   };
-  if (refusals.length === 0) for (const tier of tiers) countTier(cell, release, tier, [], count);
+  const toMeet = refusals.length === 0 ? tiers : tiersIfObserved;
+  if (toMeet) for (const tier of toMeet) countTier(cell, release, tier, [], count);
   else if (!ballotOf(cell, release, 'policy')) count.silent.push('policy');
 
   count.deadlineMs = deadline(release, count);
   if (count.silent.length > 0) return count;
   if (count.denials.length > 0) count.result = 'denied';
   else if (count.unapproved.length === 0 && count.tiers.length > 0) count.result = 'approved';
+  if (tiersIfObserved && count.result === 'approved')
+    return { ...count, result: 'denied', denials: [...refusals], observed: true };
   return count;
 }
 
@@ -127,7 +133,8 @@ function countLenses(cell: Cell, release: Release, tier: Tier, count: Tally): vo
   for (const lens of tier.lenses) {
     const ballot = ballotOf(cell, release, lens);
     if (!ballot) missing.push(lens);
-    else if (ballot.vote === 'approve') approvals++;
+    else if (ballot.vote === 'approve' || isObservedDenial(cell, release, lens, ballot))
+      approvals++;
     else {
       objections.push(...describeObjection(lens, ballot));
       vetoed ||= ballot.vote !== 'abstain' && tier.veto.includes(lens);
@@ -143,6 +150,11 @@ function countLenses(cell: Cell, release: Release, tier: Tier, count: Tally): vo
   const undecided = approvals < tier.approvals && !vetoed && !outvoted;
   const needsAll = undecided || tier.escalate !== undefined;
   addNew(count.silent, needsAll ? missing : missing.filter((lens) => tier.veto.includes(lens)));
+}
+
+/** The policy lens denies whatever the rules refuse, observing or not. */
+function isObservedDenial(cell: Cell, release: Release, lens: string, { vote }: Ballot): boolean {
+  return lens === 'policy' && vote === 'deny' && !!ruleOn(cell, release).tiersIfObserved;
 }
 
 function countPeople(cell: Cell, release: Release, tier: Tier, count: Tally): void {

@@ -4,6 +4,7 @@ import {
   parseStrictJson,
   randomHex,
   releaseId,
+  releaseRef,
   requestHash,
   sealingKeyFromSeed,
   sharedSecret,
@@ -29,7 +30,7 @@ import { AegisError, PermitError, RefusedError, UnavailableError } from './error
 import type { Outbox } from './outbox.ts';
 import type { ReleaseResult, ShownRelease } from './results.ts';
 import { requestText, type SigningIdentity } from './signer.ts';
-import { openPermit } from './verify-permit.ts';
+import { openPermit, verifyObservation } from './verify-permit.ts';
 
 const REPOLL_MS = 50;
 
@@ -130,6 +131,8 @@ export class Releaser {
     asked?: KnownRequest,
   ): Answer & ReleaseResult {
     const result: Answer & ReleaseResult = answer;
+    if (answer.observed)
+      verifyObservation(answer.observation, this.trust, releaseRef(id, answer.request_hash));
     if (answer.outcome !== 'permitted') return result;
     const permit = openPermit(answer.permit, this.trust, asked);
     const isOurs =
@@ -206,7 +209,7 @@ function isSettled(
 
 function summaryOf(shown: ShownRelease): ReleaseResult {
   const { id, outcome, reasons, request_hash, waiting_for, expires_at, revision } = shown;
-  const { permit, lease, report, redeemed, credential } = shown;
+  const { permit, lease, report, redeemed, credential, observed, observation } = shown;
   return {
     id,
     outcome,
@@ -220,6 +223,8 @@ function summaryOf(shown: ShownRelease): ReleaseResult {
     report,
     redeemed,
     credential,
+    observed,
+    observation,
   };
 }
 

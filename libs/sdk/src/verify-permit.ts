@@ -1,4 +1,5 @@
 import {
+  checkObservation,
   checkPermit,
   EvidenceError,
   type CheckedPermit,
@@ -43,6 +44,18 @@ export function verifyPermit(permit: unknown, trust: Trust, use: ExpectedUse): V
     throw new PermitError(`the permit expired at ${new Date(expiresAtMs).toISOString()}`);
   }
   return verified;
+}
+
+/** A gateway acts on an observed denial, so capture's word for one is not enough. */
+export function verifyObservation(proof: unknown, trust: Trust, ref: string): void {
+  try {
+    checkObservation(proof, trust, ref);
+  } catch (error) {
+    if (!(error instanceof EvidenceError)) throw error;
+    throw new PermitError(`the denial is not proven to be observed: ${error.message}`, {
+      cause: error,
+    });
+  }
 }
 
 /** Checks only that the permit is genuine. */

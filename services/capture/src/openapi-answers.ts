@@ -43,6 +43,10 @@ const ReleaseAnswer = z.object({
   outcome: z.enum(['permitted', 'denied', 'expired', 'cancelled', 'pending']),
   reasons: texts.describe('Why it was not permitted, or what it still lacks.'),
   request_hash: hash,
+  observed: z.literal(true).optional().describe('Denied by observing rules alone.'),
+  observation: opaque<NonNullable<Answers['release']['observation']>>(
+    "With `observed`: both keys' word for it, as spec/formats.md defines it.",
+  ).optional(),
   waiting_for: z.enum(['services', 'swarm', 'people']).optional(),
   expires_at: time.optional().describe('While pending: when the release expires.'),
   replayed: z.boolean().optional().describe('The idempotency key had been used before.'),

@@ -21,6 +21,7 @@ const loggedRelease = z.object({
   revision: z.int().optional(),
   verdicts: z.record(z.string(), z.string()),
   approvers: z.array(z.string()),
+  observed: z.boolean(),
 });
 
 export const HISTORY_ANSWERS = {

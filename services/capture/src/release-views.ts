@@ -66,6 +66,12 @@ export class ReleaseViews {
     const { hash: request_hash, ending, report, redeemed, attested } = found;
     const { outcome, reasons, revision } = ending;
     const answer: ReleaseAnswer = { id, outcome, reasons, request_hash, revision, report };
+    if (ending.observed && attested)
+      return {
+        ...answer,
+        observed: true,
+        observation: await this.twoKeyProof(attested, ending.position),
+      };
     if (outcome !== 'permitted' || !attested) return answer;
 
     const original = known ?? (await this.original(found));
@@ -116,7 +122,8 @@ export class ReleaseViews {
   async twoKeyProof(attested: Position, permitted: Position): Promise<TwoKeyProof> {
     const cortex = await this.prove(attested);
     const aegis = await this.prove(permitted);
-    return { cortex, aegis, lineage: this.cell.roster.lineage(aegis.payload.config as number) };
+    const config = (aegis.payload.config ?? aegis.payload.observed) as number;
+    return { cortex, aegis, lineage: this.cell.roster.lineage(config) };
   }
 
   pending(release: Release): ReleaseAnswer & { expires_at: string } {

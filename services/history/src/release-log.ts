@@ -12,7 +12,7 @@ export const LOG_SETTINGS = {
 } as const;
 
 const FIELDS = `ordinal AS cursor, id, agent, action, resource, outcome, reasons, asked_at, at, revision,
-  verdicts, approvers`;
+  verdicts, approvers, observed`;
 
 /** One page of the releases that match, among the first `through` that ended, or among the open ones. */
 export async function releaseLog(

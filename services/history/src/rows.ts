@@ -15,7 +15,7 @@ export function sqlTime(ms: number): string {
 /** The columns of a release, in the schema's order. */
 export function releaseRow(
   { id, origin, request, verdicts, votes }: Release,
-  ending: Pick<Ending, 'reasons' | 'revision' | 'policy'> & { outcome: string },
+  ending: Pick<Ending, 'reasons' | 'revision' | 'policy' | 'observed'> & { outcome: string },
 ): unknown[] {
   const voteByLens: Record<string, string> = {};
   const lensReasons: string[] = [];
@@ -45,6 +45,7 @@ export function releaseRow(
     lensReasons,
     raisedBy,
     approvers.length > 1 ? [...new Set(approvers)] : approvers,
+    ending.observed ?? false,
   ];
 }
 

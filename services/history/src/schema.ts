@@ -7,7 +7,7 @@ const STAMP = `ordinal UInt64 CODEC(Delta, LZ4), sequence UInt64 CODEC(Delta, LZ
 const RELEASE = `id String CODEC(NONE), agent ${WORD}, action ${WORD}, resource String, outcome ${WORD},
   reasons Array(String), asked_at ${TIME}, revision Nullable(UInt64), policy UInt64, params String,
   credential ${WORD}, tether String, verdicts Map(${WORD}, ${WORD}), lens_reasons Array(String),
-  raised_by Array(${WORD}), approvers Array(${WORD})`;
+  raised_by Array(${WORD}), approvers Array(${WORD}), observed Bool`;
 
 /** The tables that only grow, each with its columns after the stamp. */
 const COLUMNS = {

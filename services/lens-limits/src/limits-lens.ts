@@ -26,8 +26,9 @@ export class LimitsLens implements Decider {
         // A new policy has voided the vote, and the release is charged again when it is judged again.
         if (!verdictOf(release, 'limits')) this.budgets.drop(release.id);
       },
-      ended: ({ id }, { outcome, timeMs }) => {
-        if (outcome === 'permitted') this.budgets.spend(id, timeMs);
+      ended: ({ id }, { outcome, observed, timeMs }) => {
+        // A gateway carries out what is only observed.
+        if (outcome === 'permitted' || observed) this.budgets.spend(id, timeMs);
         else this.budgets.drop(id);
       },
     });

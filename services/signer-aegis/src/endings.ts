@@ -94,10 +94,22 @@ export class Endings {
     if (release.declined) return refuse(release, 'denied', release.declined);
     const obstacle = obstacleTo(this.cell, release);
     const waitsOutFreeze =
-      count.result !== 'approved' && (obstacle?.frozenAt ?? 0) > release.position[0];
+      count.result !== 'approved' &&
+      !count.observed &&
+      (obstacle?.frozenAt ?? 0) > release.position[0];
     if (obstacle && !waitsOutFreeze) return refuse(release, 'denied', [obstacle.reason]);
 
     const overdue = nowMs >= count.deadlineMs;
+    if (count.observed && !overdue) {
+      const { config } = this.cell.state.versions;
+      const isAgreed = release.observation?.config === config;
+      return isAgreed ? refuse(release, 'denied', count.denials, config) : undefined;
+    }
+    if (overdue && count.observed)
+      return refuse(release, 'expired', [
+        `it expired at ${isoTime(count.deadlineMs)}`,
+        ...count.denials,
+      ]);
     if (overdue ? count.denials.length > 0 : count.result === 'denied' && release.tallied) {
       return refuse(release, 'denied', count.denials);
     }
@@ -136,9 +148,10 @@ function refuse(
   { ref }: Release,
   outcome: Payload<'release.refused'>['outcome'],
   reasons: string[],
+  observed?: number,
 ): Draft {
   return {
     type: 'release.refused',
-    payload: { outcome, reasons: boundReasons(reasons), releases: [ref] },
+    payload: { observed, outcome, reasons: boundReasons(reasons), releases: [ref] },
   };
 }

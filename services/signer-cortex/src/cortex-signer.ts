@@ -40,6 +40,7 @@ export class CortexSigner implements Decider {
         `the Cortex-key signer found no valid signature of ${origin.agent} on this request`,
       );
     }
+    if (release.tallied === 'denied') return this.observe(release, config, nowMs);
     if (release.tallied !== 'approved') return undefined;
 
     const { result, deadlineMs, permitMs } = tally(this.cell, release);
@@ -58,6 +59,19 @@ export class CortexSigner implements Decider {
     return {
       type: 'release.attested',
       payload: { changes_root, config, expires_ms, handover, releases: [release.ref] },
+    };
+  }
+
+  /** A gateway acts on an observed denial, so that takes both keys, as a permit does. */
+  private observe(release: Release, config: number, nowMs: number): Draft | undefined {
+    if (release.observation?.config === config) return undefined;
+    const { observed, denials, deadlineMs } = tally(this.cell, release);
+    if (!observed || nowMs >= deadlineMs) return undefined;
+    const obstacle = obstacleTo(this.cell, release);
+    if (obstacle) return decline(release, obstacle.reason);
+    return {
+      type: 'release.declined',
+      payload: { observed: config, reasons: boundReasons(denials), releases: [release.ref] },
     };
   }
 

@@ -9,7 +9,7 @@ import {
   type Release,
   type Tally,
 } from '@aegis/protocol';
-import { barTo, signingProblem } from './grounds.ts';
+import { barTo, observingProblem, signingProblem } from './grounds.ts';
 import type { Hearing, Judges } from './hearing.ts';
 
 const NOT_OPEN = 'no such request was open: it had ended already, or was never made';
@@ -43,13 +43,15 @@ export const ENDING_JUDGES: Judges = {
     }
   },
 
-  'release.refused': ({ releases, outcome, reasons }, hearing) => {
+  'release.refused': ({ releases, outcome, reasons, observed }, hearing) => {
     const { cell, found, onEnding } = hearing.court;
     for (const ref of releases) {
       found.recomputed.denials++;
       const release = hearing.isFirst('end', ref) ? hearing.open(ref) : undefined;
       const count = release && tally(cell, release);
-      const problem = count ? refusalProblem(hearing, release, count, outcome) : NOT_OPEN;
+      const problem = count
+        ? refusalProblem(hearing, release, count, { outcome, observed })
+        : NOT_OPEN;
       hearing.object(
         'denial',
         problem && `the AEGIS key ended it as ${outcome}, but ${problem}`,
@@ -122,9 +124,15 @@ function refusalProblem(
   hearing: Hearing,
   release: Release,
   count: Tally,
-  outcome: Payload<'release.refused'>['outcome'],
+  { outcome, observed }: Pick<Payload<'release.refused'>, 'outcome' | 'observed'>,
 ): string | undefined {
   const { cell } = hearing.court;
+  if (observed !== undefined) {
+    const problem =
+      observingProblem(hearing, release, observed) ??
+      (release.observation?.config === observed ? undefined : 'the Cortex key had not said so');
+    return problem && `it called it observed, and ${problem}`;
+  }
   if (outcome === 'cancelled')
     return cancellerOf(cell, release) ? undefined : 'nobody with standing had cancelled it';
   if (outcome === 'expired')

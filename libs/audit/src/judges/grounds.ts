@@ -4,6 +4,7 @@ import {
   isAuthentic,
   isoTime,
   obstacleTo,
+  tally,
   termsOf,
   type Cell,
   type Payload,
@@ -21,6 +22,20 @@ export function barTo(cell: Cell, release: Release): string | undefined {
     return `${release.origin.agent} did not validly sign the request`;
   const terms = termsOf(cell, release, NO_KEY);
   return obstacleTo(cell, release)?.reason ?? (typeof terms === 'string' ? terms : undefined);
+}
+
+/** What is wrong with a signer's having said that only observing rules deny the release. */
+export function observingProblem(
+  { court: { cell }, timeMs }: Hearing,
+  release: Release,
+  config: number,
+): string | undefined {
+  const { observed, deadlineMs } = tally(cell, release);
+  if (!observed) return 'the rules and the votes do not come to that';
+  if (timeMs >= deadlineMs) return `it had expired at ${isoTime(deadlineMs)}`;
+  if (config !== cell.state.versions.config)
+    return 'it names another configuration than the one in force';
+  return isAuthentic(release.origin) ? obstacleTo(cell, release)?.reason : barTo(cell, release);
 }
 
 /** What is wrong with a signer's having signed this. */

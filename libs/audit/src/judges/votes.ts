@@ -1,6 +1,6 @@
 import { ruleOn, SWARM_SERVICE, tally } from '@aegis/protocol';
 import { judgePlan, judgeSwarmVote } from './cases.ts';
-import { barTo, signingProblem } from './grounds.ts';
+import { barTo, observingProblem, signingProblem } from './grounds.ts';
 import type { Judges } from './hearing.ts';
 
 const NOT_OPEN = 'no such request was open';
@@ -59,11 +59,20 @@ export const VOTE_JUDGES: Judges = {
     }
   },
 
-  'release.declined': ({ releases }, hearing) => {
+  'release.declined': ({ releases, observed }, hearing) => {
     const { cell, found } = hearing.court;
     for (const ref of releases) {
       found.recomputed.denials++;
       const release = hearing.open(ref);
+      if (release && observed !== undefined) {
+        const problem = observingProblem(hearing, release, observed);
+        hearing.object(
+          'denial',
+          problem && `the Cortex key called it observed, but ${problem}`,
+          ref,
+        );
+        continue;
+      }
       if (release && barTo(cell, release)) continue;
       hearing.object(
         'denial',

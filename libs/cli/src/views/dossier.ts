@@ -32,15 +32,15 @@ const TELLINGS: Record<string, Telling> = {
   ],
   'quorum.tallied': ({ result }: Payload<'quorum.tallied'>) => [`finds it ${result}`],
   'release.attested': () => ['signs it with the Cortex key'],
-  'release.declined': ({ reasons }: Payload<'release.declined'>) => [
-    'declines to sign it',
+  'release.declined': ({ reasons, observed }: Payload<'release.declined'>) => [
+    observed === undefined ? 'declines to sign it' : 'finds that only observing rules deny it',
     ...reasons,
   ],
   'release.permitted': ({ revision, expires_ms }: Payload<'release.permitted'>) => [
     `permits it with the AEGIS key, ${until(expires_ms)}${revision === undefined ? '' : `, as revision ${revision}`}`,
   ],
-  'release.refused': ({ outcome, reasons }: Payload<'release.refused'>) => [
-    `ends it as ${outcome}`,
+  'release.refused': ({ outcome, reasons, observed }: Payload<'release.refused'>) => [
+    `ends it as ${outcome}${observed === undefined ? '' : ' (observed)'}`,
     ...reasons,
   ],
   'lease.granted': ({ expires_ms }: Payload<'lease.granted'>) => [

@@ -27,26 +27,37 @@ export function exitCodeOf({ outcome }: ReleaseResult): ExitCode {
   return OUTCOMES[outcome].exitCode;
 }
 
-export function outcomeLabel(outcome: Outcome): Piece {
+export function outcomeLabel({
+  outcome,
+  observed,
+}: {
+  outcome: Outcome;
+  observed?: boolean | undefined;
+}): Piece {
+  if (observed) return styled('yellow', '✗ denied (observed)');
   const { mark, style } = OUTCOMES[outcome];
   return styled(style, `${mark} ${outcome}`);
 }
 
 /** A release for --json. The permit goes to a file, and a credential only where it is asked for. */
 export function releaseJson(release: ReleaseResult): object {
-  const { permit, credential, ...rest } = release;
+  const { permit, credential, observation, ...rest } = release;
   return rest;
 }
 
 export function outcomeLines(release: ReleaseResult, subject: Line, more: Fact[] = []): Line[] {
   const { id, outcome, reasons, replayed, revision, expires_at, lease, report } = release;
   return [
-    [outcomeLabel(outcome), '  ', subject].flat(),
+    [outcomeLabel(release), '  ', subject].flat(),
     ...indent(
       facts([
         ['release', id],
         ['replayed', replayed ? 'this key was used before, and this is that release' : undefined],
         [outcome === 'pending' ? 'missing' : 'reason', ...reasons],
+        [
+          'observed',
+          release.observed && 'only observing rules deny it, so a gateway lets it through',
+        ],
         ['swarm', release.waiting_for === 'swarm' ? 'it has yet to vote' : undefined],
         ['expires', expires_at && formatDeadline(expires_at)],
         ['revision', revision?.toString()],

@@ -14,8 +14,8 @@ export const LOG_HEADINGS = headings(
 );
 
 export function loggedCells(release: LoggedRelease): Line[] {
-  const { at, id, outcome, agent, action, resource, reasons } = release;
-  return [formatTime(at), id, outcomeLabel(outcome), agent, action, resource, reasons.join('; ')];
+  const { at, id, agent, action, resource, reasons } = release;
+  return [formatTime(at), id, outcomeLabel(release), agent, action, resource, reasons.join('; ')];
 }
 
 export function sqlLines({ columns, rows }: SqlResult): Line[] {

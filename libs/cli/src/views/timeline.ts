@@ -41,7 +41,7 @@ export function timeline(
     reason,
   ]);
   return [
-    [styled('bold', `Release ${id}`), '  ', outcomeLabel(release.outcome)],
+    [styled('bold', `Release ${id}`), '  ', outcomeLabel(release)],
     ...step('Requested', requested_at, [
       [`${agent} asks to do `, subjectLine(request)].flat(),
       ...facts(requestFacts(request)),
@@ -61,15 +61,17 @@ export function timeline(
   ];
 }
 
-function outcomeStep({ outcome, reasons, expires_at, ended_at, revision }: ShownRelease): Line[] {
+function outcomeStep(release: ShownRelease): Line[] {
+  const { outcome, reasons, expires_at, ended_at, revision, observed } = release;
   if (outcome === 'pending') {
     const expiry = expires_at ? [`It expires at ${formatDeadline(expires_at)}.`] : [];
     return step('Missing', undefined, [...reasons, ...expiry]);
   }
   const signed = outcome === 'permitted' ? ', signed by the Cortex key and the AEGIS key' : '';
   return step('Outcome', ended_at, [
-    [outcomeLabel(outcome), signed],
+    [outcomeLabel(release), signed],
     ...reasons,
+    ...(observed ? ['Only observing rules deny it, so a gateway lets it through.'] : []),
     ...(revision === undefined ? [] : [`It made revision ${revision}.`]),
   ]);
 }

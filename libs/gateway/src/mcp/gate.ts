@@ -56,7 +56,9 @@ export class Gate {
     const hear = async (resource: string): Promise<void> => {
       const first = await this.client.ask({ action, resource, params, attachments });
       const last = await this.outcomeOf(first, { ...hearing, signal: refused.signal });
-      if (last.outcome === 'permitted') releases.push(last);
+      if (last.observed)
+        this.log(`observed, and would be denied: ${last.reasons.join('; ')} (release ${last.id})`);
+      if (last.outcome === 'permitted' || last.observed) releases.push(last);
       else refuse(`${last.outcome}: ${last.reasons.join('; ')} (release ${last.id})`);
     };
     await Promise.all(
@@ -75,7 +77,13 @@ export class Gate {
     const [first] = releases;
     if (!first) return;
     const size = answer?.length ?? 0;
-    const payload = { status, detail: detail ?? null, releases: releases.map(({ id }) => id) };
+    const permitted = releases.filter(({ observed }) => !observed);
+    const payload = {
+      status,
+      detail: detail ?? null,
+      releases: releases.map(({ id }) => id),
+      observed: permitted.length < releases.length,
+    };
     const options = { release: first.id, attachments: answer && inParts('result', answer) };
     this.unrecordedBytes += size;
     this.run(`the outcome of release ${first.id}`, async () => {
@@ -84,7 +92,7 @@ export class Gate {
         () => (this.unrecordedBytes -= size),
       );
       await Promise.all(
-        releases.map(({ id }) => this.persist(() => this.client.report(id, status, detail))),
+        permitted.map(({ id }) => this.persist(() => this.client.report(id, status, detail))),
       );
     });
   }

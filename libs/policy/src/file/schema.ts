@@ -76,6 +76,7 @@ function ruleSchema(tierName: z.ZodType<string>): z.ZodType<RuleSettings> {
     sensitive: list(name()).default([]),
     tier: tierName.optional(),
     deny: message().optional(),
+    observe: z.boolean('must be true or false').default(false),
   }).superRefine(({ when, require, sensitive }, context) => {
     const read = [when, ...require.map(({ check }) => check)].flatMap((cel) => cel?.params ?? []);
     for (const param of sensitive.filter((marked) => read.includes(marked))) {

@@ -31,7 +31,8 @@ export function limitsOpinion(
     return { vote: 'deny', reasons: [`one release may draw on at most ${MAX_CHARGES} budgets`] };
   }
   // Otherwise anyone could use up a budget for a moment with requests that are bound to be denied.
-  if (charges.length > 0 && ruleOn(cell, release).refusals.length > 0) {
+  const ruling = charges.length > 0 ? ruleOn(cell, release) : undefined;
+  if (ruling?.refusals.length && !ruling.tiersIfObserved) {
     return {
       vote: 'deny',
       reasons: ['nothing is reserved for a release that the policy refuses'],
