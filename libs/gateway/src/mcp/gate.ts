@@ -9,6 +9,7 @@ import {
 } from '@aegis/sdk';
 import { messageOf, type Log } from '../error.ts';
 import type { Case } from './case.ts';
+import { MAX_MESSAGE_BYTES } from './messages.ts';
 
 const PROGRESS_EVERY_MS = 5000;
 const RECORDING_PATIENCE_MS = 300_000;
@@ -44,10 +45,13 @@ export class Gate {
     if (this.unrecordedBytes > MAX_UNRECORDED_BYTES)
       return { refusal: 'earlier results have yet to be recorded; try again shortly' };
     const { action, resources, params, content } = asked;
-    const attachments =
-      Object.keys(content).length > 0
-        ? inParts('arguments', Buffer.from(JSON.stringify(content)))
-        : undefined;
+    const bytes = Buffer.from(JSON.stringify(content));
+    // Each release has its own copy, for its own approvers.
+    if (bytes.length * resources.length > MAX_MESSAGE_BYTES)
+      return {
+        refusal: `a call's arguments, times its paths, are at most ${MAX_MESSAGE_BYTES} bytes`,
+      };
+    const attachments = Object.keys(content).length > 0 ? inParts('arguments', bytes) : undefined;
     const refused = new AbortController();
     const refuse = (why: string): void => refused.abort(why);
     const onAbort = (): void => refuse('the call was cancelled');

@@ -47,7 +47,10 @@ export function urlServer({ url, headers, signal, log }: UrlOptions): OpenServer
       } catch (error) {
         if (error instanceof StreamableHTTPError && error.code === 404 && transport.sessionId)
           end('the server has ended the session');
-        throw error;
+        const { cause } = error as Error;
+        throw cause
+          ? new Error(`cannot reach the server: ${messageOf(cause)}`, { cause: error })
+          : error;
       }
     };
     return {
