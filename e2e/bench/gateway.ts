@@ -1,8 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { Fleet } from './fleet.ts';
 import { measure, round, type Measurement } from './load.ts';
 import type { Suite } from './suite.ts';
@@ -37,6 +35,9 @@ export const gateway: Suite = async ({ dir, seconds }) => {
 };
 
 async function reading(args: string[], path: string, seconds: number): Promise<Measurement> {
+  // Imported at the top, the MCP SDK would run before the bundle has set up zod.
+  const { Client } = await import('@modelcontextprotocol/sdk/client/index.js');
+  const { StdioClientTransport } = await import('@modelcontextprotocol/sdk/client/stdio.js');
   const client = new Client({ name: 'bench', version: '1' });
   await client.connect(
     new StdioClientTransport({ command: process.execPath, args, stderr: 'ignore' }),

@@ -2,41 +2,22 @@ import { setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import {
   callerToken,
-  childServer,
   Gate,
   GatewayError,
   loadHttpFront,
-  loadUrlServer,
-  readMapping,
   Redactor,
   serveStdio,
   type Log,
   type Mapping,
-  type OpenServer,
 } from '@aegis/gateway';
-import { PolicyError, resourceNameProblem } from '@aegis/policy';
 import { LeaseLostError, NotPermittedError, readProfile, type AegisClient } from '@aegis/sdk';
-import { waitOf, type WaitFlags } from '../asking.ts';
+import { waitOf } from '../asking.ts';
 import { withClient } from '../connection.ts';
 import type { Context } from '../context.ts';
 import { CliError } from '../errors.ts';
-import { readText } from '../input.ts';
-import { printAside, printResult, wantsJson, type Result } from '../terminal/output.ts';
+import { mappingOf, serverOf, usageProblem, type Flags } from '../mcp-flags.ts';
+import { printAside, printResult, type Result } from '../terminal/output.ts';
 import { stopSignal } from '../stop-signal.ts';
-
-interface Flags extends WaitFlags {
-  resource: string;
-  config?: string;
-  url?: string;
-  listen?: { host: string; port: number };
-  caller?: string[];
-  origin?: string[];
-  credential?: string;
-  env?: string;
-  header?: string;
-  /** In seconds. */
-  tether?: number;
-}
 
 interface Setting {
   context: Context;
@@ -89,7 +70,7 @@ async function serve(
   secret: string | undefined,
   signal: AbortSignal,
 ): Promise<void> {
-  const { context, flags, mapping, clients } = setting;
+  const { context, command, flags, mapping, clients } = setting;
   setMaxListeners(0, signal);
   const redactor = new Redactor(secret);
   const log: Log = (line) => printAside([redactor.text(line)]);
@@ -97,7 +78,7 @@ async function serve(
     mapping,
     redactor,
     log,
-    openServer: await serverOf(setting, secret, signal, log),
+    openServer: await serverOf(command, flags, secret, signal, log),
   };
   const callers = await Promise.all(
     [...new Set(flags.caller ?? [context.identity])].map(async (name) => {
@@ -134,29 +115,6 @@ async function serve(
   }
 }
 
-async function serverOf(
-  { command, flags: { url, env: variable, header } }: Setting,
-  secret: string | undefined,
-  signal: AbortSignal,
-  log: Log,
-): Promise<OpenServer> {
-  // Node's own complaint would quote the secret.
-  if (secret !== undefined && (url === undefined ? /\0/ : /[^ -~]/).test(secret))
-    throw new CliError(
-      'usage',
-      `the secret has a character that no ${url ? 'header' : 'variable'} can hold`,
-    );
-  if (url === undefined) {
-    const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('AEGIS_'));
-    const env = { ...Object.fromEntries(inherited), ...(variable && { [variable]: secret }) };
-    return childServer({ command, env, signal, log });
-  }
-  const headers: Record<string, string> = {};
-  if (secret !== undefined)
-    headers[header ?? 'authorization'] = header ? secret : `Bearer ${secret}`;
-  return (await loadUrlServer()).urlServer({ url, headers, signal, log });
-}
-
 function explained(error: unknown): unknown {
   if (error instanceof GatewayError)
     return new CliError('start_failed', error.message, {
@@ -166,17 +124,6 @@ function explained(error: unknown): unknown {
   return syscall
     ? new CliError('usage', message, { hint: 'Choose another address for --listen.' })
     : error;
-}
-
-async function mappingOf({ resource, config, listen }: Flags): Promise<Mapping> {
-  try {
-    return readMapping(resource, config ? await readText(config) : '', listen !== undefined);
-  } catch (error) {
-    if (!(error instanceof PolicyError)) throw error;
-    throw new CliError('bad_file', `${config ?? ''} has mistakes`, {
-      lines: error.message.split('\n'),
-    });
-  }
 }
 
 function withClients(
@@ -189,24 +136,4 @@ function withClients(
   return withClient({ ...context, identity }, (client) =>
     withClients(context, others, use, clients.set(identity, client)),
   );
-}
-
-function usageProblem(command: string[], flags: Flags): string | undefined {
-  const { resource, config, url, listen, caller, origin, credential, env, header } = flags;
-  const badName = resourceNameProblem(resource);
-  if (badName) return `--resource: ${badName}`;
-  if (!command[0] === (url === undefined))
-    return "give either the server's command after --, or --url";
-  if (!listen && (caller ?? origin)) return '--caller and --origin go with --listen';
-  if (!listen && (wantsJson || config === '-'))
-    return 'stdin and stdout carry MCP, so --json and --config - go with --listen';
-  if (credential === undefined) return (env ?? header) && '--env and --header go with --credential';
-  if (url === undefined)
-    return env && !header ? undefined : 'a command takes its credential in --env VAR';
-  if (env) return 'a URL takes its credential in a header, not in --env';
-  const { protocol, hostname } = new URL(url);
-  const isLocal = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
-  return protocol === 'https:' || isLocal
-    ? undefined
-    : 'a credential leaves this machine only over https';
 }

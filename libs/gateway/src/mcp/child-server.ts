@@ -86,6 +86,9 @@ function hear(line: Buffer, events: ServerEvents, log: Log): void {
     // Logged below, like JSON that is no message.
   }
   const items: unknown[] = Array.isArray(value) ? value : [value];
-  if (!items.every((item) => isObject(item) && item.jsonrpc === '2.0')) return log(text.trimEnd());
+  if (!items.every((item) => isObject(item) && item.jsonrpc === '2.0')) {
+    log(text.trimEnd());
+    return;
+  }
   for (const item of items) events.message(item as Message, item === value ? line : undefined);
 }

@@ -82,19 +82,28 @@ class HttpFront {
 
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { origin, authorization = '', 'mcp-session-id': id } = request.headers;
-    if (origin !== undefined && !this.options.origins.includes(origin))
-      return turnAway(response, 403, 'requests from this Origin are not allowed');
+    if (origin !== undefined && !this.options.origins.includes(origin)) {
+      turnAway(response, 403, 'requests from this Origin are not allowed');
+      return;
+    }
     const caller = this.callers.get(sha256(authorization.replace(/^Bearer +/i, '')));
     if (!caller) {
       response.setHeader('www-authenticate', 'Bearer');
-      return turnAway(response, 401, 'send the token from `aegis mcp-token` as a Bearer token');
+      turnAway(response, 401, 'send the token from `aegis mcp-token` as a Bearer token');
+      return;
     }
-    if (request.url?.split('?')[0] !== PATH) return turnAway(response, 404, `MCP is at ${PATH}`);
+    if (request.url?.split('?')[0] !== PATH) {
+      turnAway(response, 404, `MCP is at ${PATH}`);
+      return;
+    }
     const body = request.method === 'POST' ? await readBody(request) : undefined;
     if (id === undefined) return this.greet(caller, request, response, body);
 
     const visit = this.visits.get(String(id));
-    if (visit?.caller !== caller) return turnAway(response, 404, 'there is no such session');
+    if (visit?.caller !== caller) {
+      turnAway(response, 404, 'there is no such session');
+      return;
+    }
     visit.openRequests++;
     response.on('close', () => {
       visit.openRequests--;
@@ -113,15 +122,19 @@ class HttpFront {
     response: ServerResponse,
     body: Json | undefined,
   ): Promise<void> {
-    if (!isObject(body) || body.method !== 'initialize')
-      return turnAway(response, 400, 'start with initialize, and then send its Mcp-Session-Id');
+    if (!isObject(body) || body.method !== 'initialize') {
+      turnAway(response, 400, 'start with initialize, and then send its Mcp-Session-Id');
+      return;
+    }
     await caller.admit();
     const own = [...this.visits.values()].filter((visit) => visit.caller === caller);
     if (own.length >= SESSIONS_PER_CALLER) {
       // Most clients leave without a word.
       const deserted = own.find(({ openRequests }) => openRequests === 0);
-      if (!deserted)
-        return turnAway(response, 429, `a caller has at most ${SESSIONS_PER_CALLER} sessions`);
+      if (!deserted) {
+        turnAway(response, 429, `a caller has at most ${SESSIONS_PER_CALLER} sessions`);
+        return;
+      }
       await deserted.transport.close();
     }
     const transport: StreamableHTTPServerTransport = new StreamableHTTPServerTransport({

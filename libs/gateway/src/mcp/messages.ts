@@ -80,7 +80,7 @@ export function asId(value: unknown): Id | undefined {
 
 export function objectAt(parent: JsonObject | undefined, key: string): JsonObject | undefined {
   const value = parent?.[key];
-  return isObject(value) ? (value as JsonObject) : undefined;
+  return isObject(value) ? value : undefined;
 }
 
 export function failure(id: Id | undefined, code: number, message: string): Message {

@@ -55,15 +55,23 @@ export class Session {
   fromClient(message: Message): void {
     const id = asId(message.id);
     const method = message.method ?? this.questions.get(id ?? NaN);
-    if (method === undefined) return this.parts.log('dropped an answer that nobody had asked for');
+    if (method === undefined) {
+      this.parts.log('dropped an answer that nobody had asked for');
+      return;
+    }
     const call: Call = { message, cancelled: new AbortController(), notices: 0 };
     if (message.method === undefined) this.questions.delete(id ?? NaN);
     else if (id !== undefined) {
-      if (this.requests.has(id))
-        return this.client.send(failure(id, RPC.invalid, 'an open request has this id'));
+      if (this.requests.has(id)) {
+        this.client.send(failure(id, RPC.invalid, 'an open request has this id'));
+        return;
+      }
       this.requests.set(id, call);
     }
-    if (this.isClosing) return this.refuse(call, 'the session is ending');
+    if (this.isClosing) {
+      this.refuse(call, 'the session is ending');
+      return;
+    }
     if (method === 'notifications/cancelled' && !this.cancel(asId(message.params?.requestId)))
       return;
 
@@ -107,7 +115,10 @@ export class Session {
   }
 
   private waiting(call: Call, message: string): void {
-    if (this.isClosing) return call.cancelled.abort();
+    if (this.isClosing) {
+      call.cancelled.abort();
+      return;
+    }
     if (call.notices++ === 0) this.parts.log(message);
     const progressToken = progressTokenOf(call);
     if (progressToken === undefined) return;
@@ -132,7 +143,10 @@ export class Session {
   private refuse(call: Call, why: string): void {
     const text = `AEGIS did not let this through: ${why}`;
     const { id, method } = call.message;
-    if (this.forget(call)) return this.client.send(refusal(call.message, text));
+    if (this.forget(call)) {
+      this.client.send(refusal(call.message, text));
+      return;
+    }
     if (call.cancelled.signal.aborted) return;
     this.parts.log(text);
     if (method === undefined)
@@ -167,7 +181,8 @@ export class Session {
     const id = asId(message.id);
     if (message.method !== undefined) {
       if (id !== undefined) this.questions.set(id, message.method);
-      return this.relay(message, bytes);
+      this.relay(message, bytes);
+      return;
     }
     const call = this.requests.get(id ?? NaN);
     // The answer to a cancelled call would reach the client unrecorded.
@@ -185,7 +200,10 @@ export class Session {
       (open) => open.releases && (token === undefined || progressTokenOf(open) === token),
     );
     const related = asId(call?.message.id);
-    if (token === undefined || !call?.notices) return this.client.send(message, { bytes, related });
+    if (token === undefined || !call?.notices) {
+      this.client.send(message, { bytes, related });
+      return;
+    }
     // Progress may only rise, and the wait has used the first numbers.
     const shifted = { ...params };
     for (const key of ['progress', 'total'])

@@ -35,7 +35,10 @@ export async function serveStdio(
   const onLine = (line: Buffer): void => {
     try {
       const value = parseClientJson(decodeUtf8(line));
-      if (!Array.isArray(value) || value.length === 0) return take(value);
+      if (!Array.isArray(value) || value.length === 0) {
+        take(value);
+        return;
+      }
       client.expectBatch(value);
       value.forEach(take);
     } catch (error) {

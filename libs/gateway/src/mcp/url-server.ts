@@ -30,7 +30,9 @@ export function urlServer({ url, headers, signal, log }: UrlOptions): OpenServer
     };
     const abort = (): void => end(`the server was cut off: ${messageOf(signal.reason)}`);
     let greeting: Message | undefined;
-    transport.onerror = (error): void => void (isOpen && log(error.message));
+    transport.onerror = (error): void => {
+      if (isOpen) log(error.message);
+    };
     transport.onmessage = (received): void => {
       const message = received as Message;
       const version = message.id === greeting?.id && message.result?.protocolVersion;
