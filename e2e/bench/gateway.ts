@@ -20,7 +20,15 @@ export const gateway: Suite = async ({ dir, seconds }) => {
   ];
   const front = [fromRoot('dist/aegis.js'), '--dir', fleet.dir, 'mcp', '--resource', 'dev/fs'];
   try {
-    const results: Record<string, unknown> = {};
+    const client = (await fleet.connect('http'))(0);
+    const asked = { action: 'call', resource: 'dev/fs/read_text_file' };
+    const attached = { ...asked, attachments: { arguments: '{}' } };
+    await measure(1, seconds / 4, () => client.release(attached));
+    // The part of the added time that is the cell's.
+    const results: Record<string, unknown> = {
+      release_alone: await measure(1, seconds / 4, () => client.release(asked)),
+      release_with_attachment: await measure(1, seconds / 4, () => client.release(attached)),
+    };
     for (const [size, bytes] of Object.entries(FILE_BYTES)) {
       const path = join(files, size);
       writeFileSync(path, Buffer.alloc(bytes, 'a line of text, of an ordinary length\n'));
