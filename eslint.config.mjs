@@ -6,7 +6,11 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 const TESTS = ['**/*.test.ts', '**/testing/**'];
-const TYPED_SOURCE = ['{libs,services}/*/src/**/*.ts', 'e2e/bench/**/*.ts', 'examples/**/*.ts'];
+const TYPED_SOURCE = [
+  '{libs,services}/*/src/**/*.{ts,tsx}',
+  'e2e/bench/**/*.ts',
+  'examples/**/*.ts',
+];
 
 // What each layer may import. No layer lists `service`, so no service imports another.
 const FORMATS = ['protocol', 'policy', 'evidence'];
@@ -22,7 +26,9 @@ const LAYERS = {
   sdk: FORMATS,
   cell: ['audit', 'verifier', 'ledger', ...FORMATS],
   gateway: ['sdk', ...FORMATS],
-  cli: ['gateway', 'sdk', 'cell', 'swarm', 'audit', 'verifier', 'ledger', ...FORMATS],
+  display: FORMATS,
+  console: ['display', 'sdk', ...FORMATS],
+  cli: ['display', 'gateway', 'sdk', 'cell', 'swarm', 'audit', 'verifier', 'ledger', ...FORMATS],
   example: ['sdk', 'cell', ...FORMATS],
   e2e: ['sdk', 'cell', 'swarm', 'audit', 'verifier', 'ledger', ...FORMATS],
 };
@@ -67,7 +73,7 @@ export default defineConfig(
   { files: ['**/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   {
     // A test may reach across layers to put real parts together.
-    files: ['{libs,services,e2e,examples}/**/*.ts'],
+    files: ['{libs,services,e2e,examples}/**/*.{ts,tsx}'],
     ignores: TESTS,
     plugins: { '@nx': nx },
     rules: {

@@ -1,3 +1,4 @@
+import { describeRollback } from '@aegis/display';
 import { STALE_PLAN } from '@aegis/protocol';
 import type { AegisClient, Plan, ReleaseResult, RollbackTarget } from '@aegis/sdk';
 import { askFor, type WaitFlags } from '../asking.ts';
@@ -10,7 +11,7 @@ import { printAside, printProgress, type Result } from '../terminal/output.ts';
 import { confirm } from '../terminal/prompt.ts';
 import { styled, type Line } from '../terminal/text.ts';
 import { exitCodeOf, nextSteps, outcomeLines, releaseJson } from '../views/outcome.ts';
-import { describeRollback, planLines } from '../views/plan.ts';
+import { planLines } from '../views/plan.ts';
 
 interface Flags extends WaitFlags {
   to?: string;

@@ -1,13 +1,12 @@
 import { styleText } from 'node:util';
+import { visible } from '@aegis/display';
+
+export { jsonLines, visible } from '@aegis/display';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 export type Piece = string | { style: Style; text: string };
 /** One line of output. No text in it can start another, or reach the terminal as a control. */
 export type Line = Piece | Piece[];
-
-// Controls, direction marks, separators, what draws nothing, and blanks that pass for a space.
-const HIDDEN = /(?! )[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
-const COMPACT_JSON_LENGTH = 72;
 
 export function renderLines(lines: Line[], inColor: boolean): string {
   const render = (piece: Piece): string => {
@@ -16,18 +15,6 @@ export function renderLines(lines: Line[], inColor: boolean): string {
     return styleText(piece.style, text, { validateStream: false });
   };
   return lines.map((line) => `${[line].flat().map(render).join('')}\n`).join('');
-}
-
-/** Spells hidden characters as JSON does, so JSON text keeps its meaning. */
-export function visible(text: string): string {
-  return text.replace(HIDDEN, (character) =>
-    character < ' '
-      ? JSON.stringify(character).slice(1, -1)
-      : character.replace(
-          /[^]/g,
-          (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
-        ),
-  );
 }
 
 export function styled(style: Style, text: string): Piece {
@@ -73,13 +60,6 @@ export function facts(entries: Fact[]): Line[] {
         .map((value, index) => [index === 0 ? styled('dim', label) : '', value]),
     ),
   );
-}
-
-/** On one line where that is short. */
-export function jsonLines(value: unknown): string[] {
-  const compact = JSON.stringify(value);
-  if (compact.length <= COMPACT_JSON_LENGTH) return [compact];
-  return JSON.stringify(value, null, 2).split('\n');
 }
 
 function widthOf(line: Line): number {

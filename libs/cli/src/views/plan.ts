@@ -1,11 +1,6 @@
+import { describeRollback } from '@aegis/display';
 import type { Json } from '@aegis/evidence';
-import {
-  describeScope,
-  type Conflict,
-  type Difference,
-  type Irreversible,
-  type Rollback,
-} from '@aegis/protocol';
+import { type Conflict, type Difference, type Irreversible } from '@aegis/protocol';
 import type { Plan } from '@aegis/sdk';
 import { indent, jsonLines, styled, table, type Line, type Style } from '../terminal/text.ts';
 import { countOf, formatTime } from '../terminal/units.ts';
@@ -29,13 +24,6 @@ export function planLines({
     ...conflictLines(conflicts),
     ...irreversibleLines(cannot_undo),
   ];
-}
-
-export function describeRollback({ revision, scope, releases }: Rollback): string {
-  if (releases) return `undo ${countOf(releases.length, 'release')}`;
-  return scope.agent === undefined
-    ? `roll ${describeScope(scope)} back to revision ${revision}`
-    : `undo the changes of ${describeScope(scope)} after revision ${revision}`;
 }
 
 export function differenceLines({ resource, before, after }: Difference): Line[] {

@@ -1,3 +1,4 @@
+import { policySource } from '@aegis/display';
 import type { Change } from '@aegis/policy';
 import type { ReleaseRequest } from '@aegis/protocol';
 import { POLICY_RESOURCE } from '@aegis/protocol/config-names';
@@ -28,10 +29,4 @@ function changeFact(change: Change): Fact {
   const source = change.set === POLICY_RESOURCE ? policySource(change.document) : undefined;
   const lines = source?.split('\n').map((line) => `│ ${line}`) ?? jsonLines(change.document);
   return ['sets', `${change.set} to`, ...indent(lines)];
-}
-
-/** A policy is easier to review as its own lines than as one JSON string. */
-function policySource(document: unknown): string | undefined {
-  const { source, ...rest } = (document ?? {}) as { source?: unknown };
-  return typeof source === 'string' && Object.keys(rest).length === 0 ? source : undefined;
 }
