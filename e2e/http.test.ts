@@ -389,6 +389,22 @@ describe('a client with only node:crypto and fetch', () => {
     expect(permit.lineage).toMatchObject([{ keys: { cortex: document.key } }]);
   });
 
+  test('signs a browser in and out, and asks what the console asks', async () => {
+    const [link, browser] = [generateSigningKey(), generateSigningKey()];
+    const holding = (key) =>
+      new PlainClient({ ...admin.profile, key: createPrivateKey(privateKeyToPem(key)) });
+    await ask(admin, { kind: 'invite', key: link.publicKey, ttl_ms: 60_000 });
+    const { expires_at } = await ask(holding(link), { kind: 'sign_in', key: browser.publicKey });
+    const asked = (kind) => ask(holding(browser), { kind });
+    expect(await asked('whoami')).toMatchObject({ operator: 'admin', expires_at });
+    expect((await asked('sign_ins')).sign_ins).toMatchObject([{ key: browser.publicKey }]);
+    expect((await asked('health')).services).toContainEqual({ name: 'capture', ready: true });
+    const { items, total } = await asked('inbox');
+    expect(items).toHaveLength(total);
+    await asked('sign_out');
+    await eventually(async () => expect((await asked('whoami')).error?.code).toBe('revoked'));
+  });
+
   test('has by now had an answer to every kind of request', () => {
     expect([...kindsAnswered].sort()).toEqual([...KINDS].sort());
   });

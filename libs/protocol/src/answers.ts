@@ -1,5 +1,6 @@
 import type { Json, Permit, TwoKeyProof } from '@aegis/evidence';
 import type { Change } from '@aegis/policy';
+import type { ConsoleAnswers } from './console-answers.ts';
 import type {
   ControlsAnswer,
   DiffPage,
@@ -129,7 +130,7 @@ export type TokenCheck =
       expires_at: string;
     };
 
-export interface Answers extends EvidenceAnswers, HistoryAnswers, LensAnswers {
+export interface Answers extends ConsoleAnswers, EvidenceAnswers, HistoryAnswers, LensAnswers {
   release: ReleaseAnswer;
   record: { recorded: true };
   vote: ReleaseAnswer;

@@ -39,7 +39,10 @@ export function authenticate(
       `unknown agent: no agent, operator, auditor or lens is named ${agent}`,
     );
   }
-  if (!identity.keys.includes(key)) {
+  const isRegistered = identity.keys.includes(key);
+  const lent =
+    isRegistered || identity.kind !== 'operator' ? undefined : cell.lentKeys.get(envelope);
+  if (!isRegistered && !lent) {
     throw new Refusal('bad_signature', `bad signature: the signing key is not a key of ${agent}`);
   }
   const problem = timingProblem(envelope, nowMs);
@@ -53,6 +56,8 @@ export function authenticate(
   }
   const revocation = cell.controls.revocationOf(envelope);
   if (revocation) throw new Refusal('revoked', revocation);
+  const ending = lent && cell.lentKeys.whyVoid(lent, nowMs);
+  if (ending) throw new Refusal('revoked', ending);
   const { restoredMs } = cell.controls;
   // A stop that a service took before the restore, and brings now, is not new.
   if (nowMs >= restoredMs && Date.parse(issued_at) < restoredMs) {
@@ -61,7 +66,7 @@ export function authenticate(
       "the request was signed before the ledger was restored; sign it again, and check the sender's clock",
     );
   }
-  return identity;
+  return lent ? { ...identity, via: lent.via } : identity;
 }
 
 /**

@@ -26,6 +26,12 @@ export const BOUNDS = {
   clockSkewMs: 60_000,
   envelopeLifeMs: 300_000,
   longPollMs: 20_000,
+  /** How long a sign-in link may go unused, and how long the sign-in may then last. */
+  signInLinkMs: 600_000,
+  signInMs: 7 * 24 * 3_600_000,
+  /** Unused links included. */
+  signInsPerOperator: 256,
+  inboxItems: 100,
   leaseMs: 30 * 24 * 3_600_000,
   shortestTetherMs: 1000,
   longestTetherMs: 3_600_000,

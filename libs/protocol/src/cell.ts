@@ -7,6 +7,7 @@ import { foldOutcomes } from './fold-outcomes.ts';
 import { foldRequests } from './fold-requests.ts';
 import { Controls } from './controls.ts';
 import type { EventHandlers, Recorded } from './events.ts';
+import { LentKeys } from './lent-keys.ts';
 import type { CellObserver } from './observer.ts';
 import { ReleaseIndex } from './release-index.ts';
 import { idInRef, type Release } from './release.ts';
@@ -30,6 +31,7 @@ export class Cell {
   readonly state: State;
   readonly controls: Controls;
   readonly roster: Roster;
+  readonly lentKeys: LentKeys;
   readonly open: Table<Release>;
   /** Without it, a reader knows the configuration but not the fleet's documents. */
   readonly index: PastIndex | undefined;
@@ -44,6 +46,7 @@ export class Cell {
     this.state = new State(store, indexed !== false);
     this.controls = new Controls(store);
     this.roster = new Roster(id, store);
+    this.lentKeys = new LentKeys(this, store);
     this.open = store.table('open');
     if (indexed)
       this.index = {

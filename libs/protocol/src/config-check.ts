@@ -12,6 +12,7 @@ import type * as z from 'zod';
 import {
   credentialDocument,
   identityDocument,
+  operatorDocument,
   policyDocument,
   serviceDocument,
   type IdentityDocument,
@@ -26,6 +27,7 @@ import {
 } from './config-names.ts';
 import { identityFrom, type Configuration, type Identity } from './configuration.ts';
 import * as field from './fields.ts';
+import { maySend } from './roles.ts';
 import { ROLE_NAMES } from './roles.ts';
 import { peopleWithoutSwarm } from './tally.ts';
 
@@ -66,7 +68,7 @@ export function checkConfigChanges(
     return operators.some((operator) => canChangePolicy(operator, operators, policy, source, nowMs))
       ? []
       : [
-          `nobody could change the policy afterwards: an operator needs a rule for ${CONFIGURE_ACTION} on ${POLICY_RESOURCE}, and enough other operators to approve it`,
+          `nobody could change the policy afterwards: an operator with the role admin needs a rule for ${CONFIGURE_ACTION} on ${POLICY_RESOURCE}, and enough other operators to approve it`,
         ];
   } catch (error) {
     if (!(error instanceof PolicyError)) throw error;
@@ -96,7 +98,12 @@ function documentProblem(change: Change): string | undefined {
   const reserved = entry.section === 'lenses' ? BUILT_IN_LENSES : [SWARM];
   if (entry.section !== 'credentials' && reserved.includes(entry.name))
     return `the name ${entry.name} is built in; choose another`;
-  const schema = entry.section === 'credentials' ? credentialDocument : identityDocument;
+  const schema =
+    entry.section === 'credentials'
+      ? credentialDocument
+      : entry.section === 'operators'
+        ? operatorDocument
+        : identityDocument;
   return problemWith(field.name, entry.name) ?? problemWith(schema, change.document);
 }
 
@@ -159,8 +166,9 @@ function canChangePolicy(
     timeMs,
   });
   const canBeMet = (tier: Tier): boolean =>
-    operators.filter((other) => other !== requester && tier.mayApprove(other)).length >=
-      peopleWithoutSwarm(tier) &&
+    operators.filter(
+      (other) => other !== requester && maySend(other, 'vote') && tier.mayApprove(other),
+    ).length >= peopleWithoutSwarm(tier) &&
     (!tier.escalate || canBeMet(tier.escalate));
-  return refusals.length === 0 && tiers.every(canBeMet);
+  return maySend(requester, 'configure') && refusals.length === 0 && tiers.every(canBeMet);
 }

@@ -3,6 +3,7 @@ import { BUILT_IN_GROUPS } from '@aegis/policy';
 import * as z from 'zod';
 import { BOUNDS } from './bounds.ts';
 import * as field from './fields.ts';
+import { OPERATOR_ROLES } from './operator-roles.ts';
 
 export const policyDocument = z.strictObject({ source: z.string() });
 
@@ -19,6 +20,10 @@ export const identityDocument = z.strictObject({
       ),
     )
     .max(64),
+});
+
+export const operatorDocument = identityDocument.extend({
+  roles: z.array(z.enum(OPERATOR_ROLES)).min(1).max(OPERATOR_ROLES.length).optional(),
 });
 
 const ttl_ms = z.int().min(1000).max(BOUNDS.leaseMs);
@@ -38,5 +43,5 @@ export const serviceDocument = z.strictObject({
 
 export type ServiceDocument = z.infer<typeof serviceDocument>;
 export type PolicyDocument = z.infer<typeof policyDocument>;
-export type IdentityDocument = z.infer<typeof identityDocument>;
+export type IdentityDocument = z.infer<typeof operatorDocument>;
 export type CredentialDocument = z.infer<typeof credentialDocument>;

@@ -7,6 +7,7 @@ import {
 } from '@aegis/policy';
 import type { CredentialDocument, IdentityDocument, PolicyDocument } from './config-documents.ts';
 import { configEntryOf, POLICY_RESOURCE, type IdentitySection } from './config-names.ts';
+import type { OperatorRole } from './operator-roles.ts';
 
 const ROLES = {
   agents: 'agent',
@@ -17,6 +18,9 @@ const ROLES = {
 
 export interface Identity extends Principal {
   keys: readonly string[];
+  roles?: readonly OperatorRole[] | undefined;
+  /** Set when it has signed with a lent key, and not with one of `keys`. */
+  via?: 'link' | 'browser';
 }
 
 /** The state under `aegis/`, in the form that deciders ask for. It takes only checked changes. */
@@ -90,7 +94,7 @@ export class Configuration {
 export function identityFrom(
   section: IdentitySection,
   name: string,
-  { keys, groups }: IdentityDocument,
+  { keys, groups, roles }: IdentityDocument,
 ): Identity {
-  return { name, kind: ROLES[section], keys, groups };
+  return { name, kind: ROLES[section], keys, groups, roles };
 }

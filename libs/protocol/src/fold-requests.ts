@@ -43,6 +43,12 @@ function receive(cell: Cell, received: Received): void {
   } else if (request.kind === 'report') {
     const { release, status, detail } = request;
     cell.index?.releases.report(release, agent, { status, detail, at: isoTime(recordedMs) });
+  } else if (
+    request.kind === 'invite' ||
+    request.kind === 'sign_in' ||
+    request.kind === 'sign_out'
+  ) {
+    if (authenticSigner(cell, origin, request.kind)) cell.lentKeys.apply(request, origin);
   } else if (request.kind === 'tether') {
     const id = tetherId(origin.signature, item);
     if (cell.controls.tethers.has(id) || cell.controls.revoked({ type: 'tether', id })) return;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { BOUNDS } from './bounds.ts';
+import { CONSOLE_REQUESTS } from './console-requests.ts';
 import { CONTROL_REQUESTS } from './control-requests.ts';
 import { EVIDENCE_REQUESTS } from './evidence-requests.ts';
 import * as field from './fields.ts';
@@ -65,6 +66,7 @@ export const requestSchema = z.discriminatedUnion('kind', [
     compact_through: z.union([field.count, z.literal('now')]).optional(),
     wait_ms: field.count.max(BOUNDS.longPollMs).optional(),
   }),
+  ...CONSOLE_REQUESTS,
   ...CONTROL_REQUESTS,
   ...EVIDENCE_REQUESTS,
   ...HISTORY_REQUESTS,

@@ -7,7 +7,7 @@ import { planProblem } from './plans.ts';
 import { checkReconfiguration } from './record-check.ts';
 import type { Release } from './release.ts';
 import type { ReleaseRequest } from './requests.ts';
-import { mayAudit, maySend, whyNotSender } from './roles.ts';
+import { actOf, mayAudit, maySend, whyNotSender } from './roles.ts';
 
 /** What the configuration says of a release before anyone votes. Any refusal denies it. */
 export type Ruling = Judgement;
@@ -25,13 +25,24 @@ export function ruleOn(
   return release[CACHED][1];
 }
 
-/** Whoever signed, if that key still belongs to that name and neither is revoked. */
-export function signerOf(cell: Cell, signed: Pick<Origin, 'agent' | 'key'>): Identity | undefined {
+/**
+ * Whoever signed, if that key still belongs to that name and neither is revoked. A lent key is judged at the
+ * time of the request, so a vote outlasts its browser's sign-out, though not a revocation.
+ */
+export function signerOf(
+  cell: Cell,
+  signed: Pick<Origin, 'agent' | 'key'> & Partial<Origin>,
+): Identity | undefined {
   const owner =
     signed.agent === SWARM && cell.swarm.keys.includes(signed.key)
       ? cell.swarm
       : cell.state.configuration.ownerOf(signed.key);
-  return owner?.name === signed.agent && !cell.controls.revocationOf(signed) ? owner : undefined;
+  if (owner?.name === signed.agent) return cell.controls.revocationOf(signed) ? undefined : owner;
+  const { recordedMs, issued_at } = signed;
+  return cell.lentKeys.signerAt(
+    signed,
+    recordedMs ?? (issued_at ? Date.parse(issued_at) : Infinity),
+  );
 }
 
 /** The time is the one that capture recorded, so that every service comes to the same result. */
@@ -53,7 +64,8 @@ function rule(cell: Cell, { request, origin }: Release): Ruling {
         `the key that signed this request is not a key of ${origin.agent}`,
     );
   }
-  if (!maySend(requester, 'release')) return refuse(whyNotSender(requester, 'release'));
+  const act = actOf(request);
+  if (!maySend(requester, act)) return refuse(whyNotSender(requester, act));
 
   const subject = subjectOf(requester, request, origin.recordedMs);
   const judgement = configuration.policy.judge(subject);

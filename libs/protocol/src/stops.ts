@@ -6,7 +6,7 @@ import { parseRequest } from './parse.ts';
 import { Refusal } from './refusal.ts';
 import type { Holding } from './release.ts';
 import type { StopRequest } from './requests.ts';
-import { maySend } from './roles.ts';
+import { maySend, whyNotSender } from './roles.ts';
 import { inScope } from './scope.ts';
 
 /** A freeze or a revocation. It needs one operator, and passes no lens. */
@@ -42,7 +42,12 @@ export function authenticStop(cell: Cell, order: StopOrder, signedFor = cell.id)
     order.received_ms,
   );
   if (!maySend(sender, 'freeze'))
-    throw new Refusal('forbidden', 'only an operator may freeze or revoke');
+    throw new Refusal(
+      'forbidden',
+      sender.kind === 'operator'
+        ? whyNotSender(sender, 'freeze')
+        : 'only an operator may freeze or revoke',
+    );
   return stopOf(order);
 }
 

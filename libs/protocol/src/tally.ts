@@ -160,7 +160,7 @@ function isObservedDenial(cell: Cell, release: Release, lens: string, { vote }: 
 function countPeople(cell: Cell, release: Release, tier: Tier, count: Tally): void {
   const approvers = new Set<string>();
   for (const { vote, reason, origin } of release.votes) {
-    const voter = authenticSigner(cell, origin);
+    const voter = authenticSigner(cell, origin, 'vote');
     if (!voter || !mayVote(release, tier, voter)) continue;
     if (vote === 'approve') approvers.add(voter.name);
     else addNew(count.denials, [`rejected by ${voter.name}${reason ? `: ${reason}` : ''}`]);

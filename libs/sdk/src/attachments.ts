@@ -1,7 +1,7 @@
-import { fromHex, keyedHash, sha256 } from '@aegis/evidence';
+import { encodeUtf8, fromHex, keyedHash, sha256 } from '@aegis/evidence';
 import { ATTACHMENT_SALT_BYTES, BOUNDS, ENVELOPE_HEADER, HTTP_PATHS } from '@aegis/protocol';
 import { AegisError, RefusedError } from './errors.ts';
-import type { HttpTransport } from './http-transport.ts';
+import type { Http } from './http.ts';
 import { requestText, signedEnvelope, type SigningIdentity } from './signer.ts';
 
 /** Contents by name. They stay out of the permanent ledger, which holds only their salted hashes. */
@@ -10,7 +10,7 @@ export type Attachments = Record<string, string | Uint8Array>;
 export class AttachmentClient {
   constructor(
     private readonly identity: SigningIdentity,
-    private readonly http: HttpTransport,
+    private readonly http: Http,
   ) {}
 
   /** @param scope Salts derive from it and the agent's key, so that a retry names the same hashes. */
@@ -20,7 +20,10 @@ export class AttachmentClient {
         const salt = fromHex(
           keyedHash(this.identity.key.seed, JSON.stringify(['attachment', scope, name])),
         );
-        const body = Buffer.concat([salt, Buffer.from(content)]);
+        const bytes = typeof content === 'string' ? encodeUtf8(content) : content;
+        const body = new Uint8Array(salt.length + bytes.length);
+        body.set(salt);
+        body.set(bytes, salt.length);
         if (body.length - salt.length > BOUNDS.attachmentBytes) {
           const message = `attachment ${name} is too large: the limit is ${BOUNDS.attachmentBytes} bytes`;
           throw new RefusedError({ code: 'too_large', message });
@@ -42,7 +45,7 @@ export class AttachmentClient {
     return stored.subarray(ATTACHMENT_SALT_BYTES);
   }
 
-  private call(kind: 'upload' | 'download', hash: string, body?: Buffer): Promise<Buffer> {
+  private call(kind: 'upload' | 'download', hash: string, body?: Uint8Array): Promise<Uint8Array> {
     return this.http.call({
       method: body ? 'PUT' : 'GET',
       path: HTTP_PATHS.attachments,

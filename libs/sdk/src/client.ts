@@ -17,13 +17,14 @@ import { Evidence } from './evidence.ts';
 import { FrameReader } from './frame-reader.ts';
 import { History } from './history.ts';
 import { Holder, type HeldLease, type LeaseOptions } from './holder.ts';
-import type { HttpTransport } from './http-transport.ts';
+import type { Http } from './http.ts';
 import { CaseClient } from './incidents.ts';
 import type { Profile } from './local-profile.ts';
 import { Outbox } from './outbox.ts';
 import { Past } from './past.ts';
 import { Releaser, type ReleaseOptions, type WaitOptions } from './releaser.ts';
 import type { PermittedRelease, ReleaseResult, ShownRelease, StateResult } from './results.ts';
+import { SignIns } from './sign-ins.ts';
 import { type SigningIdentity } from './signer.ts';
 import { sendStop } from './stopper.ts';
 import type { Tether, TetherOptions } from './tether.ts';
@@ -39,7 +40,7 @@ export interface RecordOptions {
 
 export interface ClientParts extends Pick<Profile, 'trust' | 'stopUrls'> {
   identity: SigningIdentity;
-  http: HttpTransport;
+  http: Http;
   transport: Transport;
 }
 
@@ -56,6 +57,8 @@ export class AegisClient {
   readonly evidence: Evidence;
   /** Incidents, deliberations and officers' plans. */
   readonly cases: CaseClient;
+  /** Links that sign an operator in to the console. */
+  readonly signIns: SignIns;
   private readonly frames: FrameReader;
   private readonly outbox: Outbox;
   private readonly attachments: AttachmentClient;
@@ -78,6 +81,7 @@ export class AegisClient {
     const { agent, frames, outbox, releaser, attachments } = this;
     this.evidence = new Evidence({ agent, trust, frames, outbox, releaser, attachments });
     this.history = new History(this.outbox, this.releaser);
+    this.signIns = new SignIns(identity, this.outbox);
     this.past = new Past(this.outbox);
     this.cases = new CaseClient(this.outbox, this.attachments);
   }

@@ -10,7 +10,7 @@ import {
   type RequestOf,
 } from '@aegis/protocol';
 import { AegisError, errorFor, UnavailableError } from './errors.ts';
-import type { HttpTransport } from './http-transport.ts';
+import type { Http } from './http.ts';
 import { requestText, signedEnvelope, type SigningIdentity } from './signer.ts';
 
 const PATHS = { ledger: HTTP_PATHS.ledger, agent_bundle: HTTP_PATHS.agentBundle };
@@ -30,7 +30,7 @@ export class FrameReader {
 
   constructor(
     private readonly identity: SigningIdentity,
-    private readonly http: HttpTransport,
+    private readonly http: Http,
   ) {}
 
   /**

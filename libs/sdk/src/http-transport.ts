@@ -1,54 +1,25 @@
 import http from 'node:http';
 import https from 'node:https';
 import { buffer } from 'node:stream/consumers';
-import { HTTP_PATHS, type Refused, type Reply } from '@aegis/protocol';
-import { AegisError, errorFor, UnavailableError } from './errors.ts';
-import type { Route, Transport } from './transport.ts';
-
-export interface HttpCall {
-  method: 'GET' | 'POST' | 'PUT';
-  path: string;
-  headers?: Record<string, string>;
-  body?: string | Uint8Array;
-  timeoutMs: number;
-}
+import type { Refused } from '@aegis/protocol';
+import { AegisError, errorFor } from './errors.ts';
+import { Http, type HttpCall, type HttpResponse } from './http.ts';
 
 /** On `node:http`, which costs a fraction of `fetch` for each request and at start-up. */
-export class HttpTransport implements Transport {
-  private readonly base: string;
+export class HttpTransport extends Http {
   private readonly scheme: typeof http | typeof https;
   private readonly agent: http.Agent;
 
   constructor(url: string) {
-    if (!/^https?:\/\//.test(url) || !URL.canParse(url)) {
-      throw new AegisError(
-        'invalid_settings',
-        `the cell's URL must start with http:// or https://, and is ${url}`,
-      );
-    }
-    this.base = url.replace(/\/$/, '');
+    super(url);
     this.scheme = url.startsWith('https:') ? https : http;
     this.agent = new this.scheme.Agent({ keepAlive: true });
   }
 
-  async submit(envelope: string, timeoutMs: number, route: Route | 'stop'): Promise<Reply> {
-    const { status, body } = await this.exchange({
-      method: 'POST',
-      path: HTTP_PATHS[route],
-      body: envelope,
-      timeoutMs,
-    });
-    return this.parse(status, body);
+  at(url: string): Http {
+    return new HttpTransport(url);
   }
 
-  /** The body of a successful response. */
-  async call(call: HttpCall): Promise<Buffer> {
-    const { status, body } = await this.exchange(call);
-    if (status === 200) return body;
-    throw errorFor((this.parse(status, body) as Refused).error);
-  }
-
-  /** The body of a successful response, as it comes. Only time spent waiting for the cell counts as silence. */
   async *stream(
     { method, path, headers, timeoutMs }: HttpCall,
     signal?: AbortSignal,
@@ -85,27 +56,7 @@ export class HttpTransport implements Transport {
     return Promise.resolve();
   }
 
-  private parse(status: number, body: Buffer): Reply {
-    try {
-      const reply = JSON.parse(body.toString()) as {
-        answers?: unknown;
-        error?: { code?: unknown };
-      };
-      if (Array.isArray(reply.answers) || typeof reply.error?.code === 'string')
-        return reply as Reply;
-    } catch {
-      // A proxy's error page, say: reported below.
-    }
-    throw this.unreachable(`the reply (HTTP ${status}) is not a cell's`);
-  }
-
-  private exchange({
-    method,
-    path,
-    headers,
-    body,
-    timeoutMs,
-  }: HttpCall): Promise<{ status: number; body: Buffer }> {
+  protected exchange({ method, path, headers, body, timeoutMs }: HttpCall): Promise<HttpResponse> {
     return new Promise((resolve, reject) => {
       const fail = (error: Error): void =>
         reject(this.unreachable(error.message || 'the connection failed', error));
@@ -127,13 +78,5 @@ export class HttpTransport implements Transport {
       request.on('error', fail);
       request.end(body);
     });
-  }
-
-  private unreachable(why: string, cause?: Error): UnavailableError {
-    return new UnavailableError(
-      'unreachable',
-      `the cell at ${this.base} cannot be reached: ${why}`,
-      { cause },
-    );
   }
 }

@@ -6,6 +6,7 @@ import { APP_FILTER } from '@nestjs/core';
 import { AttachmentDesk } from './attachment-desk.ts';
 import { AttachmentStore } from './attachment-store.ts';
 import { Capture } from './capture.ts';
+import { ConsoleController } from './console.controller.ts';
 import { CustodyClient } from './custody-client.ts';
 import { Door } from './door.ts';
 import { EvidenceController } from './evidence.controller.ts';
@@ -18,7 +19,13 @@ import { ReleaseViews } from './release-views.ts';
 
 @Module({
   imports: [LedgerModule.forService({ name: 'capture', follows: LENS_SERVICES, indexed: true })],
-  controllers: [HttpController, EvidenceController, RelayController, OpenApiController],
+  controllers: [
+    HttpController,
+    ConsoleController,
+    EvidenceController,
+    RelayController,
+    OpenApiController,
+  ],
   providers: [
     { provide: APP_FILTER, useClass: RefusalFilter },
     {

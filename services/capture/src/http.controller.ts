@@ -25,12 +25,6 @@ export class HttpController {
     @Inject(CustodyClient) private readonly custody: CustodyClient,
   ) {}
 
-  @Get()
-  @Header('content-type', 'text/plain; charset=utf-8')
-  describe(): string {
-    return `This is an AEGIS cell. Its HTTP interface is described at ${HTTP_PATHS.openApi}\n`;
-  }
-
   @Post(HTTP_PATHS.submit)
   @HttpCode(200)
   @Header('content-type', 'application/json')

@@ -8,6 +8,7 @@ import {
   type TokenCheck,
 } from '@aegis/protocol';
 import * as z from 'zod';
+import { CONSOLE_ANSWERS } from './openapi-console.ts';
 import { CONTROL_ANSWERS, lineage } from './openapi-controls.ts';
 import { EVIDENCE_ANSWERS, type StreamedKind } from './openapi-evidence.ts';
 import { about, count, hash, id, nextAs, opaque, text, texts, time } from './openapi-fields.ts';
@@ -133,6 +134,7 @@ export const ANSWERS = {
   give_back: Lease,
   ...CONTROL_ANSWERS,
   ...HISTORY_ANSWERS,
+  ...CONSOLE_ANSWERS,
   ...LENS_ANSWERS,
   connect: z.object({ servers: texts, jwt: text, inbox_prefix: text }),
   stage_secret: z.object({ staged: z.literal(true) }),

@@ -7,6 +7,7 @@ import {
 } from '@aegis/protocol';
 import * as z from 'zod';
 import { ANSWERS, refused, tokenCheck } from './openapi-answers.ts';
+import { CONSOLE_PURPOSES } from './openapi-console.ts';
 import { EVIDENCE_PURPOSES } from './openapi-evidence.ts';
 import { HISTORY_PURPOSES } from './openapi-history.ts';
 import { LENS_PURPOSES } from './openapi-lenses.ts';
@@ -37,6 +38,7 @@ const PURPOSES: Record<RequestKind, string> = {
   plan: 'For an operator: a page of what a rollback would do. It changes nothing.',
   diff: 'For an operator or auditor: a page of what differs between two points.',
   log: "For an operator or auditor: a page of a resource's versions, newest first.",
+  ...CONSOLE_PURPOSES,
   ...EVIDENCE_PURPOSES,
   ...HISTORY_PURPOSES,
   ...LENS_PURPOSES,

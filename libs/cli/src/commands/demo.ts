@@ -7,6 +7,7 @@ import { indent, styled, table, type Line } from '../terminal/text.ts';
 import { howToStop, runningCellView } from '../views/cell.ts';
 import { outcomeLines, releaseJson } from '../views/outcome.ts';
 import { subjectLine } from '../views/request.ts';
+import { linkLines } from './console.ts';
 
 const REQUESTS: ReleaseOptions[] = [
   { action: 'deploy', resource: 'dev/web', params: { version: '1.4.2' }, credential: 'demo-token' },
@@ -27,6 +28,7 @@ export async function demo(context: Context): Promise<Result> {
   });
   const { json, text } = runningCellView(context, url, !started);
   const releases = asked.map(({ release }) => release);
+  const link = await linkLines({ ...context, identity: 'admin' });
   return {
     json: { ...json, releases: releases.map(releaseJson) },
     text: [
@@ -35,7 +37,9 @@ export async function demo(context: Context): Promise<Result> {
       `The agent ${context.identity} has asked the gate for three things:`,
       ...asked.flatMap(askedLines),
       '',
-      started ? 'Try these next, in another terminal:' : 'Try these next:',
+      ...link,
+      '',
+      started ? 'Or try these next, in another terminal:' : 'Or try these next:',
       ...indent(thingsToTry(context, releases)),
       '',
       `The cell keeps running. ${howToStop(context, started !== undefined, 'npx ')}`,

@@ -7,10 +7,12 @@ import {
 } from '@aegis/evidence';
 import {
   configResource,
+  DEFAULT_ROLES,
   describeProblem,
-  identityDocument,
+  operatorDocument,
   SECTIONS,
   type IdentityDocument,
+  type OperatorRole,
   type RegisteredRole,
 } from '@aegis/protocol';
 import type { WaitFlags } from '../asking.ts';
@@ -27,6 +29,7 @@ import { headings, table } from '../terminal/text.ts';
 interface AddFlags extends WaitFlags {
   publicKey?: string;
   group?: string[];
+  role?: OperatorRole[];
 }
 
 interface ChosenKey {
@@ -45,26 +48,34 @@ export async function add(
 ): Promise<Result> {
   checkName(name);
   const { publicKey, file, unsavedPem } = await chooseKey(context, name, flags.publicKey);
-  const document = { keys: [publicKey], groups: [...new Set(flags.group)].sort() };
-  const { error } = identityDocument.safeParse(document);
+  const roles = flags.role && [...new Set(flags.role)].sort();
+  const document = {
+    keys: [publicKey],
+    groups: [...new Set(flags.group)].sort(),
+    ...(roles && { roles }),
+  };
+  const { error } = operatorDocument.safeParse(document);
   if (error) throw new CliError('usage', describeProblem(error));
 
   return withClient(context, async (client) => {
     const entry = await readEntry<IdentityDocument>(client, configResource(SECTIONS[kind], name));
     if (entry.document) {
       const difference = differenceBetween(entry.document, document);
-      if (!difference) return unchanged(entry, `The ${kind} ${name} is registered already`);
-      throw new CliError('conflict', `the ${kind} ${name} exists already, with ${difference}`, {
-        hint: `Choose another name, or remove it first: ${context.suggest(`${kind} remove ${name}`)}`,
-      });
+      if (!difference && (!roles || rolesOf(document) === rolesOf(entry.document)))
+        return unchanged(entry, `The ${kind} ${name} is registered already`);
+      if (difference)
+        throw new CliError('conflict', `the ${kind} ${name} exists already, with ${difference}`, {
+          hint: `Choose another name, or remove it first: ${context.suggest(`${kind} remove ${name}`)}`,
+        });
     }
     if (file && unsavedPem) writeOutput(file, unsavedPem, 'wx');
     return configure(context, client, entry, {
-      title: `add the ${kind} ${name}`,
+      title: entry.document ? `change the roles of ${name}` : `add the ${kind} ${name}`,
       document,
       wait: flags.wait,
       facts: [
         ['groups', document.groups.join(', ') || undefined],
+        ['roles', kind === 'operator' ? rolesOf(document) : undefined],
         ['public key', publicKey],
         ['private key', file && `${file} (${unsavedPem ? 'new' : 'was there already'})`],
       ],
@@ -83,8 +94,10 @@ export async function list(kind: RegisteredRole, context: Context): Promise<Resu
   const identities = await withClient(context, (client) =>
     readSection<IdentityDocument>(client, SECTIONS[kind]),
   );
-  const rows = identities.map(({ name, groups, keys }) => [
+  const ofOperators = (text: string): string[] => (kind === 'operator' ? [text] : []);
+  const rows = identities.map(({ name, groups, keys, roles }) => [
     name,
+    ...ofOperators(rolesOf({ roles })),
     groups.join(',') || '-',
     keys.join(' '),
   ]);
@@ -92,7 +105,7 @@ export async function list(kind: RegisteredRole, context: Context): Promise<Resu
     json: identities,
     text:
       rows.length > 0
-        ? table([headings('NAME', 'GROUPS', 'PUBLIC KEY'), ...rows])
+        ? table([headings('NAME', ...ofOperators('ROLES'), 'GROUPS', 'PUBLIC KEY'), ...rows])
         : [`There is no ${kind} that ${context.identity} may see.`],
   };
 }
@@ -149,4 +162,8 @@ function differenceBetween(
 ): string | undefined {
   if (current.keys.join() !== wanted.keys.join()) return 'another key';
   return current.groups.toSorted().join() === wanted.groups.join() ? undefined : 'other groups';
+}
+
+function rolesOf({ roles }: Pick<IdentityDocument, 'roles'>): string {
+  return (roles ?? DEFAULT_ROLES).toSorted().join();
 }

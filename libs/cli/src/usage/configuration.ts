@@ -1,4 +1,5 @@
 import { SECTIONS, type RegisteredRole } from '@aegis/protocol/config-names';
+import { OPERATOR_ROLES } from '@aegis/protocol/operator-roles';
 import { Option, type Command } from 'commander';
 import { define, group, waitOption } from './define.ts';
 import { nonEmpty, seconds } from './values.ts';
@@ -73,6 +74,11 @@ function defineIdentities(program: Command, kind: RegisteredRole, example: strin
     .option('--public-key <pem>', 'a public key file, as "aegis keygen" writes', nonEmpty)
     .addOption(waitOption());
   if (!isLens) add.option('--group <group...>', 'groups that the policy can name');
+  if (kind === 'operator') {
+    const about =
+      'what it may do, within the policy (default: admin); for a registered operator, its new roles';
+    add.addOption(new Option('--role <role...>', about).choices(OPERATOR_ROLES));
+  }
 
   define(parent, 'list', {
     summary: `list the ${SECTIONS[kind]}, with their groups and keys`,

@@ -1,7 +1,8 @@
-import { HTTP_PATHS, Refusal, requireSender, type RequestKind } from '@aegis/protocol';
+import { actOf, HTTP_PATHS, Refusal, requireSender, type RequestKind } from '@aegis/protocol';
 import { signedRequestOf, type Handler } from '../call.ts';
 import { assess, cases, dismiss, modify, showCase } from './cases.ts';
 import { changes } from './changes.ts';
+import { CONSOLE_HANDLERS } from './console.ts';
 import { attachments, statement, statements } from './evidence.ts';
 import { cancel, report, vote } from './follow-ups.ts';
 import { HISTORY_HANDLERS } from './history.ts';
@@ -28,7 +29,7 @@ function guarded(handlers: Handlers): Handlers {
     entries.map(([kind, handle]): [RequestKind, Handler<RequestKind>] => [
       kind,
       (call, parts) => {
-        requireSender(call.visit.identity, kind);
+        requireSender(call.visit.identity, actOf(call.request));
         return handle(call, parts);
       },
     ]),
@@ -62,6 +63,7 @@ export const HANDLERS = guarded({
   plan,
   diff,
   log,
+  ...CONSOLE_HANDLERS,
   ...HISTORY_HANDLERS,
   docket,
   verdict,
