@@ -1,4 +1,4 @@
-// Builds dist/: one bundle a service, the command line and the SDK.
+// Builds dist/: one bundle a service, the command line, the SDK and the console.
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { filesUnder, unlessFresh } from './fresh.mjs';
@@ -7,7 +7,17 @@ import { ROOT } from './root.mjs';
 // Inlines constants, which the verifier would otherwise load as variables for every byte.
 const INLINED = { minifySyntax: true };
 
-await unlessFresh('bundles', async () => {
+const CONSOLE_SOURCES = ['console', 'display', 'sdk', 'protocol', 'policy', 'evidence'];
+
+await Promise.all([
+  unlessFresh('bundles', buildBundles),
+  unlessFresh('console', async () => (await import('./console.mjs')).buildConsole(), [
+    ...CONSOLE_SOURCES.map((name) => `libs/${name}/src`),
+    'tools',
+  ]),
+]);
+
+async function buildBundles() {
   const { bundle } = await import('./bundle.mjs');
   console.error('Building…');
   const results = await Promise.allSettled(targets().map(bundle));
@@ -17,7 +27,7 @@ await unlessFresh('bundles', async () => {
   const outputs = results.flatMap(({ value }) => value);
   removeBundlesOtherThan(outputs);
   return outputs;
-});
+}
 
 function targets() {
   const services = readdirSync(join(ROOT, 'services'))

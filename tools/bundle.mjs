@@ -22,6 +22,9 @@ const NEST_OPTIONAL_PEERS = [
   'mqtt',
 ];
 
+// Only a benchmark imports it, and it reads its own files.
+const BROWSER_DRIVER = 'playwright-core';
+
 // Bundled CommonJS packages call require(), which an ES module lacks.
 const REQUIRE_SHIM = `import { createRequire as createBundleRequire } from 'node:module';
 const require = createBundleRequire(import.meta.url);`;
@@ -36,7 +39,11 @@ export async function bundle(options) {
     platform: 'node',
     target: 'node20',
     conditions: ['node-addons', 'module'],
-    external: [...Object.keys(readJson('package.json').dependencies), ...NEST_OPTIONAL_PEERS],
+    external: [
+      ...Object.keys(readJson('package.json').dependencies),
+      ...NEST_OPTIONAL_PEERS,
+      BROWSER_DRIVER,
+    ],
     banner: { js: REQUIRE_SHIM },
     // package.json says our modules have no side effects, so a bare import of one would vanish.
     logOverride: { 'ignored-bare-import': 'error' },
@@ -48,7 +55,7 @@ export async function bundle(options) {
 }
 
 /** A running cell may restart a service in mid-build, and must never load half a bundle. */
-function replaceFile(path, contents) {
+export function replaceFile(path, contents) {
   const draft = `${path}.${process.pid}.tmp`;
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(draft, contents, { mode: 0o755 });

@@ -3,14 +3,18 @@ import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } f
 import { dirname, join } from 'node:path';
 import { ROOT, readJson } from './root.mjs';
 
-const SOURCE_FOLDERS = ['libs', 'services', 'tools'];
+// Nothing that Node runs imports the console.
+const LIBRARIES = readdirSync(join(ROOT, 'libs'), { withFileTypes: true })
+  .filter((entry) => entry.isDirectory() && entry.name !== 'console')
+  .map(({ name }) => `libs/${name}`);
+const SOURCE_FOLDERS = [...LIBRARIES, 'services', 'tools'];
 const CONFIG_FILES = ['package.json', 'package-lock.json', 'tsconfig.base.json'];
 
-/** Runs `make`, which returns the files it wrote, unless they exist and no source has changed. */
-export async function unlessFresh(step, make) {
+/** Runs `make`, which returns the files it wrote, unless they exist and no source in `folders` has changed. */
+export async function unlessFresh(step, make, folders = SOURCE_FOLDERS) {
   const stampName = `.cache/${step}.json`;
   const stampFile = join(ROOT, stampName);
-  const sources = fingerprintSources();
+  const sources = fingerprintSources(folders);
   if (existsSync(stampFile)) {
     const stamp = readJson(stampName);
     if (stamp.sources === sources && stamp.outputs.every(existsSync)) return;
@@ -26,8 +30,8 @@ export function filesUnder(folder) {
   return readdirSync(path, { recursive: true }).map((name) => join(path, name));
 }
 
-function fingerprintSources() {
-  const lines = [...SOURCE_FOLDERS.flatMap(filesUnder), ...CONFIG_FILES.map((f) => join(ROOT, f))]
+function fingerprintSources(folders) {
+  const lines = [...folders.flatMap(filesUnder), ...CONFIG_FILES.map((f) => join(ROOT, f))]
     .filter((path) => !path.endsWith('.test.ts'))
     .map((path) => [path, statSync(path)])
     .filter(([, stat]) => stat.isFile())

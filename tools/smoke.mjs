@@ -15,11 +15,19 @@ export function smokeTest([program, ...prefix], cwd) {
     return JSON.parse(stdout);
   };
   try {
-    aegis('up', '--detach');
+    assert.match(download(aegis('up', '--detach').console_url), /<title>AEGIS<\/title>/);
     const { outcome } = aegis('release', 'deploy', 'dev/web', '--permit', 'permit.json');
     assert.equal(outcome, 'permitted');
     aegis('export', '-o', 'ledger.jsonl');
   } finally {
     aegis('down');
   }
+}
+
+function download(url) {
+  const script = 'fetch(process.argv[1]).then((reply) => reply.text()).then(console.log)';
+  return spawnSync(process.execPath, ['--eval', script, url], {
+    encoding: 'utf8',
+    maxBuffer: 16 << 20,
+  }).stdout;
 }

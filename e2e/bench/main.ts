@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { audit } from './audit.ts';
+import { consoleSuite } from './console.ts';
 import { freeze } from './freeze.ts';
 import { history } from './history.ts';
 import { record } from './record.ts';
@@ -14,7 +15,17 @@ import { tether } from './tether.ts';
 import { verify } from './verify.ts';
 
 const SUITES = new Map<string, Suite>(
-  Object.entries({ release, record, tether, freeze, rollback, verify, audit, history }),
+  Object.entries({
+    release,
+    record,
+    tether,
+    freeze,
+    rollback,
+    verify,
+    audit,
+    history,
+    console: consoleSuite,
+  }),
 );
 // Not the system's temporary folder, which may be in memory, where a sync costs nothing.
 const SCRATCH = fileURLToPath(new URL('../../.cache', import.meta.url));
