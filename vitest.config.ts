@@ -22,6 +22,11 @@ export default defineConfig({
   ssr: { resolve: { conditions: ['node-addons', 'node'] } },
   oxc: { decorator: { legacy: true } },
   test: {
+    // Loading the libraries anew for each file took longer than most files' tests.
+    isolate: false,
+    unstubEnvs: true,
+    // A cell is a dozen processes, so more at once would only slow each other.
+    maxWorkers: 2,
     projects: [
       {
         extends: true,
@@ -34,13 +39,12 @@ export default defineConfig({
         },
       },
       {
-        // Whole cells from dist/, one file at a time, after the unit tests.
+        // Mostly whole cells from dist/, after the unit tests.
         extends: true,
         test: {
           name: 'e2e',
           include: ['e2e/**/*.test.ts'],
           exclude,
-          fileParallelism: false,
           sequence: { groupOrder: 1 },
           testTimeout: 180_000,
           hookTimeout: 120_000,
@@ -51,7 +55,6 @@ export default defineConfig({
         test: {
           name: 'peers',
           include: [PEER_TESTS],
-          fileParallelism: false,
           sequence: { groupOrder: 2 },
           testTimeout: 180_000,
           hookTimeout: 600_000,

@@ -1,5 +1,6 @@
+import sodium from 'sodium-native';
 import fc from 'fast-check';
-import { describe, expect, test, vi } from 'vitest';
+import { afterAll, describe, expect, test, vi } from 'vitest';
 import {
   canonicalJson,
   checkPermit,
@@ -13,12 +14,12 @@ import {
   sealBlock,
   sha256,
   signingKeyFromSeed,
-  verifySignature,
   type Permit,
   type Trust,
 } from './index.ts';
 
-vi.mock('./keys.ts', { spy: true });
+const verifications = vi.spyOn(sodium, 'crypto_sign_verify_detached');
+afterAll(() => verifications.mockRestore());
 
 const keys = {
   cortex: signingKeyFromSeed('01'.repeat(32)),
@@ -184,9 +185,9 @@ test('any change to any part is refused, with the honest certificates remembered
 
 describe('remembered certificates', () => {
   const verifications = (value: unknown) => {
-    vi.mocked(verifySignature).mockClear();
+    verifications.mockClear();
     checkPermit(value, trust);
-    return vi.mocked(verifySignature).mock.calls.length;
+    return verifications.mock.calls.length;
   };
 
   test('a repeat verifies no signature, until newer certificates push it out', () => {

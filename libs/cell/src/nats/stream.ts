@@ -4,7 +4,7 @@ import {
   StorageType,
   jetstreamManager,
 } from '@nats-io/jetstream';
-import type { LedgerMessage } from '@aegis/protocol';
+import { BOUNDS, type LedgerMessage } from '@aegis/protocol';
 import { Objm } from '@nats-io/obj';
 import { type NatsConnection, connect, credsAuthenticator } from '@nats-io/transport-node';
 import { ATTACHMENTS_ACCOUNT, issueCreds } from './accounts.ts';
@@ -13,6 +13,7 @@ import { LEDGER_ACCOUNT, STREAM, ledgerSubject } from './topology.ts';
 
 const PUBLISHES_IN_FLIGHT = 32;
 const PUBLISH_TIMEOUT_MS = 60_000;
+const HEADER_BYTES = 128;
 
 /** Creates the ledger, with its first block, and the attachments bucket. */
 export function createStores(url: string, seeds: Seeds, genesis: Uint8Array): Promise<void> {
@@ -36,10 +37,17 @@ export async function fillStores(
       allow_direct: false,
     });
     const stream = manager.jetstream();
-    // With no header, which a message of the largest size has no room for.
+    const lastByWriter = new Map<string, number>();
     const publish = async ({ sequence, writer, bytes }: LedgerMessage): Promise<void> => {
+      const lastSubjectSequence = lastByWriter.get(writer) ?? 0;
+      lastByWriter.set(writer, sequence);
       const { seq } = await stream.publish(ledgerSubject(writer), bytes, {
         timeout: PUBLISH_TIMEOUT_MS,
+        // Any reader can have a stored message sent to its subject again, and only this stale condition
+        // then refuses it. No valid block is too large to carry it.
+        ...(bytes.length <= BOUNDS.messageBytes - HEADER_BYTES && {
+          expect: { lastSubjectSequence },
+        }),
       });
       if (seq !== sequence) throw new Error(`message ${sequence} was stored as ${seq}`);
     };
