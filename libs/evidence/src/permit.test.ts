@@ -18,8 +18,8 @@ import {
   type Trust,
 } from './index.ts';
 
-const verifications = vi.spyOn(sodium, 'crypto_sign_verify_detached');
-afterAll(() => verifications.mockRestore());
+const verify = vi.spyOn(sodium, 'crypto_sign_verify_detached');
+afterAll(() => verify.mockRestore());
 
 const keys = {
   cortex: signingKeyFromSeed('01'.repeat(32)),
@@ -185,9 +185,9 @@ test('any change to any part is refused, with the honest certificates remembered
 
 describe('remembered certificates', () => {
   const verifications = (value: unknown) => {
-    verifications.mockClear();
+    verify.mockClear();
     checkPermit(value, trust);
-    return verifications.mock.calls.length;
+    return verify.mock.calls.length;
   };
 
   test('a repeat verifies no signature, until newer certificates push it out', () => {
