@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util';
 import { audit } from './audit.ts';
 import { consoleSuite } from './console.ts';
 import { freeze } from './freeze.ts';
+import { gateway } from './gateway.ts';
 import { history } from './history.ts';
 import { record } from './record.ts';
 import { release } from './release.ts';
@@ -24,6 +25,7 @@ const SUITES = new Map<string, Suite>(
     verify,
     audit,
     history,
+    gateway,
     console: consoleSuite,
   }),
 );
