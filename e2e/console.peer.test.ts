@@ -244,7 +244,9 @@ it("takes an incident's image, shows the swarm's disagreement, and modifies its 
   await see('What a vote signs');
   await see('challenges Risk');
   await see('where Risk says medium');
-  await page.waitForFunction('document.querySelector("main img")?.naturalWidth === 420');
+  await eventually(async () =>
+    expect(await page.evaluate('document.querySelector("main img")?.naturalWidth')).toBe(420),
+  );
   await shoot('plan');
 
   await press('Modify');

@@ -12,6 +12,7 @@ const TICK_MS = 20;
 /** Past this many unanswered, the load waits, and the result shows the lower rate. */
 const IN_FLIGHT = 2000;
 const WAITING = 200;
+const GIVE_UP_MS = 60_000;
 
 /** What shows that each page has its data. */
 const PAGES = {
@@ -117,7 +118,7 @@ async function arrive(
 async function pageLoads(page: Page, url: string, rounds: number): Promise<object> {
   const loads: Record<string, number> = {};
   for (const [name, ready] of Object.entries(PAGES)) {
-    const open = async (): Promise<void> => void (await page.goto(`${url}/#/${name}`));
+    const open = (): Promise<unknown> => page.goto(`${url}/#/${name}`);
     loads[name] = await medianMs(page, rounds, () => page.goto('about:blank'), open, ready);
   }
   return loads;
@@ -197,7 +198,7 @@ async function medianMs(
   page: Page,
   rounds: number,
   prepare: () => Promise<unknown>,
-  act: () => Promise<void>,
+  act: () => Promise<unknown>,
   ready: string,
 ): Promise<number> {
   const timesMs: number[] = [];
@@ -205,7 +206,12 @@ async function medianMs(
     await prepare();
     const startMs = performance.now();
     await act();
-    await page.waitForFunction(`!!document.querySelector(${JSON.stringify(ready)})`);
+    // Playwright's own waits poll slowly, or use `eval`, which the page's policy refuses.
+    await page.evaluate(`new Promise((resolve, reject) => {
+      const look = () => (document.querySelector(${JSON.stringify(ready)}) ? resolve() : requestAnimationFrame(look));
+      setTimeout(() => reject(new Error('the page did not get its data')), ${GIVE_UP_MS});
+      look();
+    })`);
     timesMs.push(performance.now() - startMs);
   }
   return Math.round(quantile(timesMs, 0.5));

@@ -38,8 +38,10 @@ export function usePolled<Value>(
     const { signal } = stop;
     const isStopped = (): boolean => signal.aborted;
     const tick = async (): Promise<void> => {
-      if (document.hidden)
-        return addEventListener('visibilitychange', () => void tick(), { once: true, signal });
+      if (document.hidden) {
+        addEventListener('visibilitychange', () => void tick(), { once: true, signal });
+        return;
+      }
       const startMs = performance.now();
       let error: Error | undefined;
       try {
