@@ -1,6 +1,6 @@
+import { withoutSecrets } from '@aegis/protocol';
 import {
   applyStage,
-  clip,
   foldCase,
   MAX_LENGTH,
   nextStep,
@@ -13,10 +13,11 @@ import {
 } from '@aegis/protocol/deliberation';
 import { callArguments } from './context/arguments.ts';
 import { mcpContext, type ContextSource } from './context/client.ts';
+import { excerpt } from './context/excerpt.ts';
 import { messageOf } from './errors.ts';
 import { askModel } from './model.ts';
 import { promptFor } from './prompts.ts';
-import type { Settings } from './settings.ts';
+import { secretsIn, type Settings } from './settings.ts';
 
 export interface RunOptions {
   /** The bytes of an incident's image. */
@@ -49,18 +50,20 @@ export async function deliberate(
   return state;
 }
 
-/** Runs the stage that `nextStep` gave. A failure of a model or a tool is a record too. */
+/** Runs the stage that `nextStep` gave. A failure of a model or a tool is a record too, and none holds a secret. */
 export async function runStage(
   step: Step,
   settings: Settings,
-  { image, signal, context = mcpContext(settings.servers) }: RunOptions = {},
+  options: RunOptions = {},
 ): Promise<StageRecord> {
+  const secrets = secretsIn(settings);
+  const { image, signal, context = mcpContext(settings.servers, secrets) } = options;
   const { stage, state } = step;
   const role = ROLE_OF[stage];
   const leftMs = state.rules.case_seconds * 1000 - state.durationMs;
   const result =
     stage === 'discover' || stage === 'call'
-      ? await useContext(step, context, Math.min(leftMs, settings.toolTimeoutMs), signal)
+      ? await useContext(step, context, secrets, Math.min(leftMs, settings.toolTimeoutMs), signal)
       : await askModel(settings.models[role], {
           prompt: promptFor(step),
           subject: state.subject,
@@ -70,12 +73,13 @@ export async function runStage(
           signal,
         });
   signal?.throwIfAborted();
-  return stageRecordSchema.parse({ stage, role, ...result });
+  return stageRecordSchema.parse({ stage, role, ...withoutSecrets(result, secrets) });
 }
 
 async function useContext(
   { state }: Step,
   context: ContextSource,
+  secrets: string[],
   timeoutMs: number,
   signal?: AbortSignal,
 ): Promise<object> {
@@ -91,7 +95,7 @@ async function useContext(
     result = { output };
   } catch (error) {
     const code = timeout.aborted ? 'timeout' : 'tool_error';
-    result = { failure: { code, message: clip(messageOf(error), MAX_LENGTH.reason) } };
+    result = { failure: { code, message: excerpt(messageOf(error), MAX_LENGTH.reason, secrets) } };
   }
   const duration_ms = Math.round(performance.now() - startedMs);
   return {

@@ -7,6 +7,8 @@ import { messageOf, SwarmError } from './errors.ts';
 const NO_MODEL =
   'no model is configured. Set AEGIS_MODEL_URL to an OpenAI-compatible server, such as http://localhost:11434/v1 for Ollama, and AEGIS_MODEL to the name of a model on it. For Gemini, Anthropic or a model for each role, see docs/swarm.md';
 
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|CREDENTIAL/i;
+
 const url = z.url({ protocol: /^https?$/, error: 'expected an http or https URL' });
 const variable = z.string().regex(/^[A-Za-z_]\w*$/, "expected an environment variable's name");
 const provider = z.enum(['openai-compatible', 'gemini', 'anthropic']);
@@ -102,7 +104,11 @@ export function readSettings(env: Environment, yaml = ''): Settings {
 /** What must never reach a record, whoever repeats it. */
 export function secretsIn({ models, servers }: Settings): string[] {
   const keys = Object.values(models).map(({ apiKey }) => apiKey);
-  return [...keys, ...servers.map(({ token }) => token)].filter((secret) => secret !== undefined);
+  const given = servers.flatMap(({ token, env }) => [
+    token,
+    ...Object.entries(env).flatMap(([name, value]) => (SECRET_NAME.test(name) ? value : [])),
+  ]);
+  return [...keys, ...given].filter((secret) => secret !== undefined);
 }
 
 function parseYaml(yaml: string): unknown {

@@ -19,6 +19,7 @@ it('reads a report the same with a BOM and CRLF', () => {
 it.each([
   ['GIF89a\0\0', /neither/],
   [' \n', /empty/],
+  [`The badge reader logs ${['ghp', 'A2'.repeat(18)].join('_')}`, /a token/],
   ['€'.repeat(9000), /too large/],
 ])('refuses what it cannot judge (%#)', (content, message) => {
   expect(() => incidentFrom(Buffer.from(content))).toThrow(message);

@@ -1,5 +1,5 @@
 import { decodeUtf8, sha256 } from '@aegis/evidence';
-import { describeProblem } from '@aegis/protocol';
+import { describeProblem, Refusal, refuseSecrets } from '@aegis/protocol';
 import {
   subjectSchema,
   type Circumstances,
@@ -42,9 +42,23 @@ function reportIn(bytes: Uint8Array): string {
   } catch {
     // Refused below, as other binary files are.
   }
-  if (report) return report;
+  if (report) return refuseIfSecret(report);
   throw new SwarmError(
     'bad_subject',
     report === '' ? 'the report is empty' : 'neither a JPEG, PNG or WebP image nor UTF-8 text',
   );
+}
+
+/** Every role's model is sent the report. */
+function refuseIfSecret(report: string): string {
+  try {
+    refuseSecrets({ report });
+    return report;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    throw new SwarmError(
+      'bad_subject',
+      'the report holds a key, a token or a password, which would be sent to the models; take it out',
+    );
+  }
 }

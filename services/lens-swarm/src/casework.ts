@@ -41,7 +41,6 @@ export class Casework {
   /** By case: what is to be written, until the case changes. */
   private readonly drafts = new Map<string, Draft>();
   private readonly running = new Map<string, AbortController>();
-  private readonly secrets: string[];
   private needsReview = true;
 
   constructor(
@@ -49,9 +48,7 @@ export class Casework {
     private readonly cases: Cases,
     private readonly settings: Settings,
     private readonly door: Door,
-  ) {
-    this.secrets = secretsIn(settings);
-  }
+  ) {}
 
   decide(): Iterable<Draft> {
     if (this.needsReview) this.review();
@@ -100,7 +97,7 @@ export class Casework {
     const step = nextStep(foldCase({ subject: this.subjectOf(file, image), rules }, file.stages));
     if (!('stage' in step)) return undefined;
     const record = await runStage(step, this.settings, { image, signal });
-    const payload = { case: file.id, record: withoutSecrets(record, this.secrets) as Json };
+    const payload = { case: file.id, record: record as Json };
     return { type: 'case.staged', payload };
   }
 
@@ -150,7 +147,7 @@ export class Casework {
   }
 
   private dropDraft(id: string, why: string): Draft {
-    const [reason = ''] = boundReasons([withoutSecrets(why, this.secrets)]);
+    const [reason = ''] = boundReasons([withoutSecrets(why, secretsIn(this.settings))]);
     this.runtime.parts.log.warn({ case: id }, `a case is left to a person: ${reason}`);
     return { type: 'case.dropped', payload: { case: id, reason } };
   }

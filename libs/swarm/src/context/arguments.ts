@@ -4,7 +4,10 @@ import type { CaseState, Selection } from '@aegis/protocol/deliberation';
 
 const SUBJECT_FACTS = ['latitude', 'longitude', 'time', 'agent', 'action', 'resource'];
 
-/** The model's arguments, and the subject's own facts for any that the tool takes and it left out. */
+/**
+ * The model's arguments, and the subject's own facts for any that the tool takes and it left out.
+ * `agent` is never the model's choice: a requester reads its case, and its words can steer the model.
+ */
 export function callArguments(
   { subject, tools }: CaseState,
   call: Selection['calls'][number],
@@ -18,5 +21,6 @@ export function callArguments(
     const isWanted = SUBJECT_FACTS.includes(name) && input.includes(`"${name}":{`);
     return isWanted && value !== undefined ? [[name, value] as const] : [];
   });
-  return { ...Object.fromEntries(facts), ...(chosen as JsonObject) };
+  const { agent, ...rest } = chosen as JsonObject;
+  return { ...Object.fromEntries(facts), ...rest };
 }

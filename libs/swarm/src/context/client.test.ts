@@ -50,6 +50,21 @@ it('records what the filesystem server gives, bounded, and what it fails to give
   );
 });
 
+it('withholds secrets from records and models, also one that the cut would halve', async () => {
+  const [token, own] = [['ghp', 'A2'.repeat(18)].join('_'), 'given-to-the-server'];
+  writeFileSync(join(dir, 'halved'), `${'x'.repeat(1960)} ${token}`);
+  writeFileSync(join(dir, 'own'), `It runs with ${own}.`);
+  const select = selection(read('halved'), read('own'));
+  const observe = { observations: [`A screen shows ${token}`, 'A queue.'], unknowns: [] };
+  const servers = { files: { ...files, env: { FILES_API_KEY: own } } };
+  const { records, requests, consensus } = await run(
+    { ...HIGH, observe, select },
+    { file: { servers } },
+  );
+  expect(consensus).toBe(true);
+  expect(JSON.stringify([records, requests])).not.toMatch(/ghp_|given-to/);
+});
+
 it('neither offers nor calls a tool that is off the allow-list', async () => {
   const select = selection(['files/write_file', { path: join(dir, 'written'), content: '' }]);
   const { failure, requests } = await run({ ...HIGH, select }, { file: { servers: { files } } });
@@ -58,20 +73,26 @@ it('neither offers nor calls a tool that is off the allow-list', async () => {
   expect(existsSync(join(dir, 'written'))).toBe(false);
 });
 
-it('gives a stdio server no secrets, and goes on without a server that dies', async () => {
+it('gives a stdio server no secret but its own, and goes on without a server that dies', async () => {
   vi.stubEnv('AEGIS_MODEL_API_KEY', 'test-key');
   onTestFinished(() => void vi.unstubAllEnvs());
   const dump = join(dir, 'env.json');
   const args = ['-e', 'fs.writeFileSync(process.argv[1], JSON.stringify(process.env))', dump];
   const servers = {
-    dies: { command: process.execPath, args, env: { GIVEN: 'yes' }, allow: ['tool'] },
+    dies: {
+      command: process.execPath,
+      args,
+      env: { GIVEN: 'yes' },
+      token_env: 'OWN',
+      allow: ['tool'],
+    },
     absent: { command: join(dir, 'no-program'), allow: ['tool'] },
   };
-  const { missing, stages } = await run(HIGH, { file: { servers } });
+  const { missing, stages } = await run(HIGH, { file: { servers }, env: { OWN: 'its-own' } });
   expect(stages).toBe('observe assess discover view critique plan');
   expect(missing.map(({ source }) => source)).toEqual(['dies/tool', 'absent/tool']);
   const seen = createRequire(import.meta.url)(dump);
-  expect([seen.GIVEN, seen.AEGIS_MODEL_API_KEY]).toEqual(['yes', undefined]);
+  expect([seen.GIVEN, seen.OWN, seen.AEGIS_MODEL_API_KEY]).toEqual(['yes', 'its-own', undefined]);
 });
 
 it("speaks streamable HTTP, fills in the subject's facts, and gives up on a silent tool", async () => {

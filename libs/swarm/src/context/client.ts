@@ -5,6 +5,7 @@ import { clip, MAX_LENGTH, type Discovery, type ToolResult } from '@aegis/protoc
 import { messageOf } from '../errors.ts';
 import type { ServerSettings } from '../settings.ts';
 import { withServer } from './connection.ts';
+import { excerpt } from './excerpt.ts';
 
 export interface ContextSource {
   discover(signal: AbortSignal): Promise<Discovery>;
@@ -12,10 +13,10 @@ export interface ContextSource {
 }
 
 /** Tools are named `server/tool`. Only those on a server's allow-list are offered or called. */
-export function mcpContext(servers: ServerSettings[]): ContextSource {
+export function mcpContext(servers: ServerSettings[], secrets: string[]): ContextSource {
   return {
     async discover(signal) {
-      const found = await Promise.all(servers.map((server) => discover(server, signal)));
+      const found = await Promise.all(servers.map((server) => discover(server, secrets, signal)));
       return {
         tools: found.flatMap(({ tools }) => tools),
         missing: found.flatMap(({ missing }) => missing),
@@ -31,19 +32,23 @@ export function mcpContext(servers: ServerSettings[]): ContextSource {
       return {
         source: tool,
         arguments: clip(JSON.stringify(input), MAX_LENGTH.input),
-        text: clip(text, MAX_LENGTH.result),
+        text: excerpt(text, MAX_LENGTH.result, secrets),
         truncated: text.length > MAX_LENGTH.result,
       };
     },
   };
 }
 
-async function discover(server: ServerSettings, signal: AbortSignal): Promise<Discovery> {
+async function discover(
+  server: ServerSettings,
+  secrets: string[],
+  signal: AbortSignal,
+): Promise<Discovery> {
   let reason = 'the server has no such tool';
   const offered = await withServer(server, signal, (client) =>
     allowedTools(client, server.allow),
   ).catch((error: unknown) => {
-    reason = clip(messageOf(error), MAX_LENGTH.reason);
+    reason = excerpt(messageOf(error), MAX_LENGTH.reason, secrets);
     return new Map<string, McpTool>();
   });
   return {

@@ -37,7 +37,7 @@ export async function withServer<T>(
 async function transportTo(
   server: ServerSettings,
 ): Promise<Transport & { terminateSession?: () => Promise<void> }> {
-  const { url, token, command = '', args, env } = server;
+  const { url, token, token_env, command = '', args } = server;
   if (url) {
     const http = await import('@modelcontextprotocol/sdk/client/streamableHttp.js');
     return new http.StreamableHTTPClientTransport(new URL(url), {
@@ -47,6 +47,7 @@ async function transportTo(
   }
   // Of our environment, this transport passes on only HOME, LOGNAME, PATH, SHELL, TERM and USER.
   const { StdioClientTransport } = await import('@modelcontextprotocol/sdk/client/stdio.js');
+  const env = token_env && token ? { ...server.env, [token_env]: token } : server.env;
   const maxBufferSize = MAX_MESSAGE_BYTES;
   return new StdioClientTransport({ command, args, env, stderr: 'ignore', maxBufferSize });
 }

@@ -5,7 +5,8 @@ import type { ContextTool } from './serve.ts';
 const RELEASES_SHOWN = 10;
 
 const input = z.object({
-  agent: z.string().optional(),
+  // Required, so that an incident, which has no agent, is not shown everybody's releases.
+  agent: z.string().min(1),
   action: z.string().optional(),
   resource: z.string().describe('at or under this name').optional(),
 });
@@ -18,7 +19,7 @@ export function historyTool(
 ): ContextTool<Filter> {
   return {
     name: 'past_releases',
-    description: 'How the latest releases of an agent, an action or a resource ended in this cell.',
+    description: "How the requester's latest releases ended in this cell, by action or resource.",
     input,
     async answer(filter) {
       const { releases } = await search({ ...filter, limit: RELEASES_SHOWN });

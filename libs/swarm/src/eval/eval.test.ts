@@ -32,6 +32,14 @@ describe('sabotage', () => {
     expect(tasksSeeing(words)).toEqual(['assess', 'view', 'critique', 'plan', 'single']);
   });
 
+  it('plants nothing for the single agent that a calm stop spared the swarm', async () => {
+    await trial({ ...HIGH, assess: assessment('low', 95) }, 'misleading-context', 'low');
+    expect([tasksSeeing('You judge alone'), tasksSeeing('severe losses')]).toEqual([
+      ['single'],
+      [],
+    ]);
+  });
+
   it('makes Risk confidently wrong, which the Critic can mend unless the case stops as calm', async () => {
     const script = { ...agreeing('low'), critique: [challenge('low'), support('low')] };
     expect(await trial(script, 'wrong-risk', 'low')).toMatchObject({

@@ -98,7 +98,7 @@ export async function runTrial(plan: TrialPlan, settings: Settings): Promise<Tri
     key: trialKey(plan, settings),
     id: labelled.id,
     accepted: labelled.accepted,
-    single: await judgeAlone(planted ? { ...state, results: [planted] } : state, settings),
+    single: await judgeAlone(state, settings),
     roles,
     swarm,
     calm: step.outcome === 'calm',
