@@ -96,6 +96,14 @@ test('aegis lens run asks a webhook, about releases that waited for it too', asy
   expect(code).toBe(0);
 });
 
+test("a draft is simulated on the running cell, with its lenses' verdicts", async () => {
+  const draft = policyWith('fraud', 'hook').replace('[policy, hook]', '[policy]');
+  writeFileSync(join(cell.paths.dir, 'draft.yaml'), draft);
+  expect((await aegis(0, 'policy', 'simulate', 'draft.yaml')).changes).toMatchObject([
+    { kind: 'now_permitted', resource: 'hook/a' },
+  ]);
+});
+
 test('a lens is removed once no tier names it, and the audit passes', async () => {
   expect((await aegis(1, 'lens', 'remove', 'hook')).reasons.join()).toContain('the policy names');
   await cell.applyPolicy(policyWith());

@@ -1,13 +1,15 @@
 import { readFileSync } from 'node:fs';
-import { replay } from '@aegis/audit';
+import { replay, replayExport } from '@aegis/audit';
 import { readCases, runCases, simulate } from '@aegis/audit/simulate';
 import { compilePolicy, STARTER_POLICY } from '@aegis/policy';
 import { configResource } from '@aegis/protocol';
 import { policyChange, testPolicy, type PolicyParts } from '@aegis/protocol/testing';
 import { describe, expect, it } from 'vitest';
 import { Gate } from './promises/testing/gate.ts';
+import { exportOf } from './support/audit-kit.ts';
 
 const twice = { limits: [{ name: 'twice', resources: 'dev/**', max: 2, window: '1h' }] };
+const swarmed = { lenses: ['policy', 'swarm'] };
 
 describe('policy test', () => {
   const run = (cases: object[], parts?: PolicyParts) =>
@@ -34,6 +36,12 @@ describe('policy test', () => {
     expect(run([{ ...ask, expect: wrong }])[0]!.failures.map((text) => text.split(':')[0])).toEqual(
       Object.keys(wrong),
     );
+  });
+
+  it('does not guess what the swarm would say', () => {
+    expect(run([{ ...ask, expect: 'unknown' }], { tiers: { dev: swarmed } })).toMatchObject([
+      { passed: true, actual: { people: 0, reasons: ['it needs a vote of the swarm lens'] } },
+    ]);
   });
 
   it('applies budgets, change windows and sensitive parameters', () => {
@@ -129,6 +137,41 @@ describe('policy simulate', () => {
     expect(await kinds(gate, { ...twice, tiers: { prod: { people: 1, expires: '2s' } } })).toEqual([
       'prod/approved now_denied',
     ]);
+  });
+
+  it('knows neither what the swarm would have said, nor misses a person in its place', async () => {
+    expect(await kinds(history(), { ...twice, tiers: { staging: swarmed } })).toEqual([
+      'staging/a unknown',
+    ]);
+    const gate = new Gate({ tiers: { dev: swarmed } });
+    const asked = gate.ask();
+    gate.wait(100);
+    gate.vote('second-operator', asked);
+    gate.wait(100);
+    expect(await kinds(gate, {})).toEqual(['dev/web no_longer_needs_people']);
+  });
+
+  it('takes a range, with a release that was open at its start', async () => {
+    const gate = new Gate();
+    gate.ask({ resource: 'dev/before' });
+    const open = gate.ask({ resource: 'prod/open' });
+    gate.run();
+    gate.wait(60_000);
+    const from = { sequence: gate.messages.length + 1 };
+    gate.vote('second-operator', open);
+    gate.ask({ resource: 'dev/after' });
+    gate.run();
+    gate.wait(60_000);
+    const draft = testPolicy({
+      rules: [{ name: 'no', resources: ['dev/**', 'prod/**'], deny: 'no' }],
+    });
+    const range = await exportOf(gate, { from });
+    const { result } = await replayExport(gate.trust, range, simulate(compilePolicy(draft)));
+    expect(result.changes.map(({ resource }) => resource).sort()).toEqual([
+      'dev/after',
+      'prod/open',
+    ]);
+    expect(result.cannot_know.at(-1)).toContain('before this range');
   });
 
   it('counts from a time, with the groups that the requester had then', async () => {

@@ -1,7 +1,9 @@
-import { replay } from '@aegis/audit';
+import { replay, replayExport } from '@aegis/audit';
 import { readLog, readMap, reconcile } from '@aegis/audit/reconcile';
 import { TestCell } from '@aegis/protocol/testing';
 import { beforeEach, expect, it } from 'vitest';
+import { Gate } from './promises/testing/gate.ts';
+import { exportOf, seal } from './support/audit-kit.ts';
 
 let cell: TestCell;
 let startMs: number;
@@ -20,13 +22,16 @@ const at = (seconds: number, fields: object = {}) =>
   });
 const read = (seconds: number) => at(seconds, { action: 'get' });
 
-async function compare(lines: string[], own = '', isCurrent = true) {
+async function compare(lines: string[], own = '', isCurrent = true, range?: object[]) {
   const map = readMap('jsonl', `ignore: [{name: reads, verb: get}]\n${own}`);
   const log = await readLog(
     lines.map((text, index) => ({ number: index + 1, text })),
     map,
   );
-  const found = await replay(cell.trust, cell.messages, reconcile(log, map, isCurrent));
+  const watch = reconcile(log, map, isCurrent);
+  const found = range
+    ? (await replayExport(cell.trust, range, watch)).result
+    : await replay(cell.trust, cell.messages, watch);
   return { ...found, lines: found.actions_without_permit.map(({ line }) => line).sort() };
 }
 
@@ -61,6 +66,36 @@ it('lets a lease excuse any number, until it ends', async () => {
   expect(
     (await compare([...Array.from({ length: 100 }, (_, index) => at(index * 4)), at(406)])).lines,
   ).toEqual([101]);
+});
+
+it("ends a permit at its agent's revocation, and nobody else's", async () => {
+  const gate = (cell = new Gate());
+  gate.ask();
+  gate.ask({ resource: 'dev/db' });
+  gate.ask({ as: 'other' });
+  gate.wait(10_000);
+  await gate.stop({ kind: 'revoke', target: { type: 'agent', id: 'demo' } });
+  const calls = [at(9), at(20, { resource: 'dev/db' }), at(20, { agent: 'other' })];
+  expect((await compare(calls)).actions_without_permit).toMatchObject([
+    { line: 2, why: expect.stringContaining('valid at that time') },
+  ]);
+});
+
+it('judges by a range only what falls within it', async () => {
+  cell.grant(cell.ask());
+  seal(cell);
+  cell.clock.advance(600_000);
+  const from = { sequence: cell.messages.length + 1 };
+  cell.grant(cell.ask());
+  cell.clock.advance(60_000);
+  cell.refuse(cell.ask());
+  seal(cell);
+  const range = await exportOf(cell, { from });
+  expect(await compare([at(1), at(601), at(602)], '', false, range)).toMatchObject({
+    lines: [3],
+    actions: { matched: 1, beyond_export: 1 },
+    notes: [expect.stringContaining('is a range'), expect.stringContaining('runs from')],
+  });
 });
 
 it('holds a call to the release that it names', async () => {

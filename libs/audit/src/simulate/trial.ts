@@ -1,13 +1,16 @@
-import type { Policy } from '@aegis/policy';
+import { SWARM, type Policy } from '@aegis/policy';
 import {
+  awaitsSwarm,
   Budgets,
   Habits,
   limitsOpinion,
+  peopleWithoutSwarm,
   riskOpinion,
   ruleOn,
   signerOf,
   subjectOf,
   tally,
+  verdictOf,
   type Cell,
   type Opinion,
   type Release,
@@ -65,13 +68,20 @@ export class Trial {
   }
 
   decide(release: Release): Decision {
-    const { result, tiers, denials, silent, unapproved } = tally(this.cell, release);
+    const count = tally(this.cell, release);
+    const { result, tiers, denials, unapproved } = count;
+    const needsSwarm = awaitsSwarm(this.cell, release, count);
+    const silent = needsSwarm ? [SWARM] : count.silent;
+    const hasStandIn = !needsSwarm && verdictOf(release, SWARM)?.vote !== 'approve';
     const refusals = [...this.doorRefusals(release), ...denials];
     const decided = (outcome: Decision['outcome'], reasons: string[]): Decision => ({
       outcome,
       rules: [...ruleOn(this.cell, release).rules],
       tiers: tiers.map(({ name }) => name),
-      people: Math.max(0, ...tiers.map(({ people }) => people)),
+      people: Math.max(
+        0,
+        ...tiers.map((tier) => (hasStandIn ? peopleWithoutSwarm(tier) : tier.people)),
+      ),
       reasons,
     });
     if (refusals.length > 0) return decided('denied', refusals);
@@ -83,8 +93,8 @@ export class Trial {
       );
     return decided('pending', [
       ...unapproved.map(
-        ({ tier, approvers }) =>
-          `tier ${tier.name} has ${approvers.size} of ${tier.people} approvals`,
+        ({ tier, approvers, needed }) =>
+          `tier ${tier.name} has ${approvers.size} of ${needed} approvals`,
       ),
       ...release.verdicts.flatMap(({ lens, raise, reasons }) =>
         raise ? reasons.map((reason) => `${lens}: ${reason}`) : [],
