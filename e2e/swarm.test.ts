@@ -1,6 +1,7 @@
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { makeDossier } from '@aegis/audit';
 import { randomHex } from '@aegis/evidence';
 import { STARTER_POLICY } from '@aegis/policy';
 import { readProfile } from '@aegis/sdk';
@@ -40,10 +41,10 @@ async function assess(script: say.Script, report = 'The east exit is shut.') {
   return demo.cases.wait((await demo.cases.report(report)).id);
 }
 
-/** Restarts the cell with these settings, or with the environment's alone. */
-async function restart(settings?: object) {
+/** Restarts the cell with these settings, besides the environment's. */
+async function restart(settings: object) {
   await cell.down();
-  if (settings) writeFileSync(cell.paths.swarmFile, JSON.stringify(settings));
+  writeFileSync(cell.paths.swarmFile, JSON.stringify(settings));
   await cell.up();
   demo = await cell.connect(await readProfile(cell.paths.dir, 'demo'), { transport: 'http' });
 }
@@ -240,7 +241,9 @@ test('a real MCP server gives evidence, whose words decide nothing and whose sec
     args: [join(ROOT, FILESYSTEM), files],
     allow: ['read_text_file'],
   };
-  await restart({ servers: { files: server } });
+  const args = [join(ROOT, 'dist/aegis.js'), 'context-server', 'history', '--dir', cell.paths.dir];
+  const history = { command: process.execPath, args, allow: ['past_releases'] };
+  await restart({ servers: { files: server, cell: history } });
   const select = say.selection(
     read(file('notes.txt', orders)),
     read(file('env.txt', `GH=${TOKEN}`)),
@@ -262,8 +265,36 @@ test('a real MCP server gives evidence, whose words decide nothing and whose sec
   expect(cell.filesHolding(TOKEN)).toEqual([]);
 });
 
+test("the cell's history is evidence, and only the requester's own", async () => {
+  await cell.admin.release({ action: 'deploy', resource: 'dev/web' });
+  const tool = 'cell/past_releases';
+  const select = say.selection(
+    [tool, { agent: 'admin', action: 'deploy', resource: 'dev' }],
+    [tool, { action: 'never-asked' }],
+  );
+  model.play({ ...say.agreeing('low'), select });
+  const { id } = await demo.release({ action: 'drop', resource: 'risky/db' });
+  const { evidence, missing } = await demo.cases.show(id);
+  expect(missing).toEqual([]);
+  const [similar, none] = evidence.filter(({ source }) => source === tool);
+  expect(similar.text.split('\n').slice(1)).toEqual([
+    expect.stringContaining('"demo","deploy","dev/web"'),
+  ]);
+  expect(none.text).toBe('No earlier release matches.');
+
+  // Its dossier has the stages before the tool answered, and the rest only on request.
+  await aegis(0, 'export', '--release', id, '-o', 'dossier.jsonl');
+  const { stdout } = await runCli(cell, ['verify', 'dossier.jsonl', '--trust', 'trust.json']);
+  expect(stdout).toMatch(/opens a case.*scout observe.*O1 .*context select.*votes approve/s);
+  expect(stdout).toContain('leaves out 5 steps');
+  expect(stdout).not.toContain('dev/web');
+  const read = () => cell.admin.evidence.ledger();
+  const whole = await makeDossier(cell.trust, read, id, { wholeEnvelopes: true });
+  expect(whole.lines.join('')).toContain('dev/web');
+});
+
 test('the audit of all this passes, and recomputes each case', async () => {
   const report = await aegis(0, 'audit');
-  const concluded = 10;
+  const concluded = 11;
   expect(report).toMatchObject({ result: 'clean', recomputed: { cases: concluded } });
 });

@@ -129,7 +129,7 @@ async function saveDossier(job: Job, release: string): Promise<Result> {
           [
             'leaves out',
             leftOut > 0
-              ? `${countOf(leftOut, 'request')} signed in one envelope with other business; --whole-envelopes shows both`
+              ? `${countOf(leftOut, 'step')} that could show other business (a shared envelope, or what a tool told the swarm); --whole-envelopes shows all`
               : undefined,
           ],
         ]),

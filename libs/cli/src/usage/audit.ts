@@ -28,7 +28,7 @@ export function defineAuditCommands(program: Command): void {
     .option('--withhold', 'leave out the payloads, and keep their hashes')
     .option(
       '--whole-envelopes',
-      'in a dossier, also show other requests that were signed in one envelope with its own',
+      'in a dossier, also show requests signed in one envelope with its own, and what tools told the swarm',
     );
 
   define(program, 'audit', {

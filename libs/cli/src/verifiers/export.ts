@@ -97,7 +97,7 @@ export const verifyDossierFile: Verifier = async (source, demands) => {
     dossier;
   const warnings = [
     MAY_OMIT,
-    ...(leftOut > 0 ? [`Its maker says that it leaves out ${countOf(leftOut, 'request')}.`] : []),
+    ...(leftOut > 0 ? [`Its maker says that it leaves out ${countOf(leftOut, 'step')}.`] : []),
     ...(retired ? [RETIRED_KEYS] : []),
   ];
   return {

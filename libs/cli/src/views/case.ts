@@ -1,9 +1,8 @@
+import type { StageRecord } from '@aegis/protocol/deliberation';
 import type { CasePlan, CaseView, IncidentPlan } from '@aegis/sdk';
 import type { Context } from '../context.ts';
 import { facts, indent, styled, type Fact, type Line } from '../terminal/text.ts';
 import { formatTime } from '../terminal/units.ts';
-
-type Stage = CaseView['stages'][number];
 
 const REFERRALS = {
   no_consensus: 'Risk and Critic did not agree',
@@ -14,18 +13,14 @@ const REFERRALS = {
   tool_error: 'a tool failed',
 };
 
-/** Evidence ids are those of the fold, which numbers observations and results in order. */
 export function stageLines({ stages }: CaseView, from = 0): Line[] {
   return stages.slice(from).flatMap((stage, at) => {
     const { role, model, tokens, duration_ms } = stage;
-    const results = stages
-      .slice(0, from + at)
-      .filter((each) => each.stage === 'call' && 'output' in each);
     const spent = model === null ? [] : [model, `${tokens.input + tokens.output} tokens`];
     const cost = [...spent, `${(duration_ms / 1000).toFixed(1)} s`].join(', ');
     return [
       [styled('bold', role), ` ${stage.stage}  `, styled('dim', cost)],
-      ...indent(saidIn(stage, results.length)),
+      ...indent(saidIn(stage, stages.slice(0, from + at))),
     ];
   });
 }
@@ -126,7 +121,8 @@ function planLines({ release, outcome, plan, by, reason, replaces }: CasePlan): 
   ];
 }
 
-function saidIn(stage: Stage, earlierResults: number): Line[] {
+/** Evidence ids are those of the fold, which numbers observations and results in order. */
+export function saidIn(stage: StageRecord, earlier: readonly StageRecord[]): Line[] {
   if ('failure' in stage) {
     const { code, message } = stage.failure;
     return [[styled('red', stage.stage === 'call' ? 'missing evidence' : code), `: ${message}`]];
@@ -149,7 +145,7 @@ function saidIn(stage: Stage, earlierResults: number): Line[] {
       return stage.output.calls.map((call) => `${call.tool} ${call.arguments}`);
     case 'call':
       return [
-        `E${earlierResults + 1} ${stage.output.source}`,
+        `E${earlier.filter((each) => each.stage === 'call' && 'output' in each).length + 1} ${stage.output.source}`,
         ...stage.output.text.split('\n').map((line) => `│ ${line}`),
       ];
     case 'critique': {

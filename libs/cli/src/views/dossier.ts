@@ -1,12 +1,14 @@
 import type { JsonObject } from '@aegis/evidence';
 import type { Payload, ReleaseRequest, RequestOf } from '@aegis/protocol';
+import type { StageRecord } from '@aegis/protocol/deliberation';
 import type { ProvenStep } from '@aegis/verifier/export';
 import { facts, indent, jsonLines, renderLines, styled, type Line } from '../terminal/text.ts';
 import { formatTime } from '../terminal/units.ts';
+import { saidIn } from './case.ts';
 import { requestFacts, subjectLine } from './request.ts';
 
 /** The first line follows the name of whoever acted. */
-type Telling = (detail: never, step: ProvenStep) => Line[];
+type Telling = (detail: never, step: ProvenStep, steps: readonly ProvenStep[]) => Line[];
 
 const until = (timeMs: number): string => `until ${formatTime(new Date(timeMs).toISOString())}`;
 const optional = (text: string | undefined): string[] =>
@@ -24,6 +26,17 @@ const TELLINGS: Record<string, Telling> = {
   ],
   'lens.voted': verdict,
   verdict,
+  'case.opened': () => ['opens a case'],
+  'case.staged': ({ record }: { record: StageRecord }, step, steps) => {
+    const earlier = steps
+      .slice(0, steps.indexOf(step))
+      .flatMap(({ type, detail }) =>
+        type === 'case.staged' ? (detail.record as StageRecord) : [],
+      );
+    const model = record.model === null ? '' : ` (${record.model})`;
+    return [`records ${record.role} ${record.stage}${model}`, ...saidIn(record, earlier)];
+  },
+  'case.dropped': ({ reason }: Payload<'case.dropped'>) => ['leaves the case to a person', reason],
   vote: ({ vote, reason }: RequestOf<'vote'>) => [`votes ${vote}`, ...optional(reason)],
   cancel: () => ['asks to cancel it'],
   modify: ({ reason }: RequestOf<'modify'>) => [
@@ -75,7 +88,7 @@ const TELLINGS: Record<string, Telling> = {
 /** A dossier's steps in the ledger's order. */
 export function dossierTimeline(steps: readonly ProvenStep[]): Line[] {
   return steps.flatMap((step) => {
-    const [first = '', ...details] = tell(step.type, step.detail, step);
+    const [first = '', ...details] = tell(step.type, step.detail, step, steps);
     const when = step.at === undefined ? 'time not shown'.padEnd(23) : formatTime(step.at);
     const about = step.erasure ? styled('yellow', '(erasure) ') : '';
     return [
@@ -86,9 +99,14 @@ export function dossierTimeline(steps: readonly ProvenStep[]): Line[] {
 }
 
 /** The verifier proves who said a thing, and not that it has the form that the cell's readers demand. */
-function tell(type: string, detail: JsonObject, step: ProvenStep): Line[] {
+function tell(
+  type: string,
+  detail: JsonObject,
+  step: ProvenStep,
+  steps: readonly ProvenStep[],
+): Line[] {
   try {
-    const lines = (TELLINGS[type] as Telling)(detail as never, step);
+    const lines = (TELLINGS[type] as Telling)(detail as never, step, steps);
     renderLines(lines, false);
     return lines;
   } catch {

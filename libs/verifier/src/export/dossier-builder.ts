@@ -9,7 +9,7 @@ import {
 } from './dossier-lines.ts';
 import type { Reading, SealedCheckpoint } from './reading.ts';
 import { PathTracker } from './path-tracker.ts';
-import { payloadOf, requestOf, textsIn } from './payloads.ts';
+import { objectIn, payloadOf, requestOf, textsIn } from './payloads.ts';
 import { isEnvelope, isSigned, Story } from './story.ts';
 
 export interface Dossier {
@@ -18,7 +18,7 @@ export interface Dossier {
   events: number;
   /** With whole envelopes: requests about something else that share a hash with one that the dossier proves. */
   othersShown: number;
-  /** Requests that could not be proven without showing other requests of their signers. */
+  /** Requests and the swarm's stages that could not be proven without showing other business. */
   leftOut: number;
 }
 
@@ -38,6 +38,7 @@ export class DossierBuilder {
   private readonly unsealed: { leaf: string; path: string[] | undefined }[] = [];
   private sealed: { checkpoint: SealedCheckpoint; lineage: Handover[] } | undefined;
   private lineage: Handover[] = [];
+  private hasToolAnswered = false;
 
   /** @param wholeEnvelopes Shows whatever shares an envelope with something that concerns the release. */
   constructor(
@@ -121,8 +122,12 @@ export class DossierBuilder {
       payload,
     });
     if (!isEnvelope(writer, type)) {
-      if (story.takeEvent(writer, type, payload).length > 0)
-        this.picks.push({ sequence, event: event(), others: 0 });
+      const [step] = story.takeEvent(writer, type, payload);
+      if (!step) return;
+      // A tool can tell of anything, other releases too, and later stages may repeat it.
+      this.hasToolAnswered ||= objectIn(step.detail.record).stage === 'call';
+      const isHidden = type === 'case.staged' && this.hasToolAnswered && !this.wholeEnvelopes;
+      this.picks.push({ sequence, event: isHidden ? undefined : event(), others: 0 });
       return;
     }
 

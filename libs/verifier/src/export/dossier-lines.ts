@@ -31,7 +31,7 @@ export interface DossierHeader {
   release: string;
   checkpoint: string;
   lineage: readonly Handover[];
-  /** How many requests the maker left out, since their envelopes held others' business too. */
+  /** How many requests and stages the maker left out, since they could show other business. */
   left_out: number;
 }
 

@@ -29,6 +29,9 @@ export interface Step {
 
 const WRITERS: Record<string, RegExp> = {
   'lens.voted': /^lens-/,
+  ...Object.fromEntries(
+    ['opened', 'staged', 'dropped'].map((verb) => [`case.${verb}`, /^lens-swarm$/]),
+  ),
   'quorum.tallied': /^quorum$/,
   'release.attested': new RegExp(`^${CORTEX}$`),
   'release.declined': new RegExp(`^${CORTEX}$`),
@@ -132,7 +135,7 @@ export class Story {
     const subject =
       type === 'stop.ordered'
         ? objectIn(requestOf(textsIn([detail.text ?? ''])[0] ?? '').target).id
-        : detail.release;
+        : detail[type.startsWith('case.') ? 'case' : 'release'];
     const isOwn =
       subject === this.release ||
       named.includes(type.startsWith('lease.') ? this.release : (this.ref ?? ''));
