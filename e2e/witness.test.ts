@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { cellStatus } from '@aegis/cell';
+import { cellStatus, exportCopy, restoreLedger, witnessPaths } from '@aegis/cell';
 import { SettingsFile } from '@aegis/ledger';
 import { checkToken } from '@aegis/sdk';
 import { connect, credsAuthenticator } from '@nats-io/transport-node';
@@ -34,6 +34,11 @@ const set = (value: number) =>
     resource: 'dev/web',
     changes: [{ set: 'dev/web', document: value }],
   });
+
+// Each command runs once as a process, which is costly, and otherwise as the function behind it.
+const exportTo = (name: string, { dir }: TestWitness) =>
+  exportCopy(witnessPaths(dir), cell.trust, at(name), {});
+const restoreFrom = (from: string) => restoreLedger(cell.paths.dir, from);
 
 async function messages() {
   const all = [];
@@ -91,7 +96,9 @@ test('a folder that is in use, or holds other things, is refused', async () => {
   expect((await aegis(4, 'witness', 'run', witness.dir)).error).toMatchObject({
     code: 'already_running',
   });
-  await aegis(2, 'witness', 'run', cell.paths.dir);
+  expect((await aegis(2, 'witness', 'run', cell.paths.dir)).error).toMatchObject({
+    code: 'not_a_witness',
+  });
   await aegis(2, 'witness', 'export', witness.dir, '-o', at('witness/witness.key'));
 });
 
@@ -110,7 +117,7 @@ test('it goes on after kill -9 and a torn write, and across rotations', async ()
   expect(witness.log[0]).toMatchObject({ msg: 'started', messages: before.messages });
   expect(after).toMatchObject({ state: 'following', verifier_key: before.verifier_key });
   expect(after.log_key).not.toBe(before.log_key);
-  await aegis(0, 'witness', 'export', witness.dir, '-o', at('rotated.jsonl'));
+  await exportTo('rotated.jsonl', witness);
 });
 
 test('a lost cell is restored from the copy, and the witness goes on', async () => {
@@ -124,23 +131,29 @@ test('a lost cell is restored from the copy, and the witness goes on', async () 
   const before = await messages();
   await witness.caughtUp();
   const restore = ['restore', '--yes', '--from'];
-  const refusal = async (code: number, from: string) =>
-    ((await aegis(code, ...restore, from)).error as { message: string }).message;
-  expect(await refusal(1, witness.dir)).toContain('is running');
+  const refusal = async (from: string) => (await aegis(1, ...restore, from)).error;
+  expect(await refusal(witness.dir)).toMatchObject({
+    message: expect.stringContaining('is running'),
+  });
   await cell.down();
   await witness.until({ state: 'unreachable', alarm: undefined });
-  expect(await refusal(1, witness.dir)).toContain('still has a ledger');
+  await expect(restoreFrom(witness.dir)).rejects.toMatchObject({
+    code: 'not_restorable',
+    message: expect.stringContaining('still has a ledger'),
+  });
 
   fs.rmSync(store, { recursive: true });
   const early = fs.readFileSync(at('early.jsonl'), 'utf8');
   fs.writeFileSync(at('altered.jsonl'), early.replace('dev/web', 'dev/wab'));
-  expect(await refusal(1, at('altered.jsonl'))).toMatch(/fails the \w+ check: message \d+/);
+  expect(await refusal(at('altered.jsonl'))).toMatchObject({
+    message: expect.stringMatching(/fails the \w+ check: message \d+/),
+  });
   fs.writeFileSync(at('cut.jsonl'), early.slice(0, early.lastIndexOf('{"checkpoint"')));
-  expect(await refusal(1, at('cut.jsonl'))).toContain('tail is missing');
-  expect(await refusal(1, at('early.jsonl'))).toContain('retired key');
+  await expect(restoreFrom(at('cut.jsonl'))).rejects.toThrow('tail is missing');
+  await expect(restoreFrom(at('early.jsonl'))).rejects.toThrow('retired key');
   const shelf = join(cell.paths.serviceDir('capture'), 'shelf');
   fs.renameSync(shelf, at('shelf'));
-  expect(await refusal(1, witness.dir)).toContain('lacks the key in force for capture');
+  await expect(restoreFrom(witness.dir)).rejects.toThrow('lacks the key in force for capture');
   fs.renameSync(at('shelf'), shelf);
 
   // Killed while it waits for the rest of its input, with its own NATS server running.
@@ -182,9 +195,7 @@ test('a cut made while the witness was down raises an alarm that lasts', async (
     .readdirSync(store, { recursive: true })
     .find((path) => path.toString().endsWith('/LEDGER'));
   fs.rmSync(join(store, ledger as string), { recursive: true });
-  expect(await aegis(0, 'restore', '--yes', '--from', at('rotated.jsonl'))).toMatchObject({
-    attachments_kept: true,
-  });
+  expect(await restoreFrom(at('rotated.jsonl'))).toMatchObject({ attachmentsKept: true });
   await cell.up();
   const { cosigned } = await witness.status();
 
@@ -215,7 +226,7 @@ test('once the cut ledger has regrown it is a fork, and both versions are kept',
   const alarm = { cause: 'fork', theirs: { first_difference: common + 1 } };
   await twin.until({ state: 'alarm', cosigned, alarm });
 
-  await aegis(0, 'witness', 'export', twin.dir, '-o', at('ours.jsonl'));
+  await exportTo('ours.jsonl', twin);
   await aegis(0, 'witness', 'export', twin.dir, '--theirs', '-o', at('theirs.jsonl'));
   await aegis(0, 'verify', at('ours.jsonl'), ...trust, ...held);
   await aegis(0, 'verify', at('theirs.jsonl'), ...trust);

@@ -3,11 +3,11 @@ import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { request } from 'node:https';
-import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
 import { findVault } from '../bench/vault-binary.ts';
 import { ROOT } from './cell.ts';
+import { freePort } from './free-port.ts';
 
 const PATIENCE = { timeout: 120_000, interval: 300 };
 
@@ -120,12 +120,4 @@ function start(program: string, args: string[]): void {
     child.kill('SIGKILL');
     await exited;
   });
-}
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
 }

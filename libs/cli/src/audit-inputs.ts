@@ -7,28 +7,16 @@ import {
   type SigningKey,
   type Trust,
 } from '@aegis/evidence';
-import { PolicyError } from '@aegis/policy';
 import { MAX_ITEM_BYTES, Source, verifyBundle } from '@aegis/verifier';
 import { openReport, type AuditReport } from '@aegis/verifier/export';
 import { CliError } from './errors.ts';
-import { nameOf, readParsed, readText } from './input.ts';
-import { countOf } from './terminal/units.ts';
+import { readParsed, readText } from './input.ts';
+import { withMistakesNamed } from './yaml-mistakes.ts';
 
 export async function readProcedures(path: string | undefined): Promise<Procedure[]> {
   if (path === undefined) return [];
-  try {
-    return compileProcedures(await readText(path));
-  } catch (error) {
-    if (!(error instanceof PolicyError)) throw error;
-    const { problems } = error;
-    throw new CliError('bad_file', `${nameOf(path)} has ${countOf(problems.length, 'mistake')}`, {
-      hint: 'Nothing was audited. Correct the file, and try again.',
-      lines: problems.map(
-        ({ line, column, message }) => `${nameOf(path)}:${line}:${column}: ${message}`,
-      ),
-      fields: { problems },
-    });
-  }
+  const text = await readText(path);
+  return withMistakesNamed(path, () => compileProcedures(text), 'bad_file');
 }
 
 export async function readPrevious(

@@ -26,6 +26,10 @@ const FAILURES: Record<ErrorCode, [ExitCode, Advice]> = {
   invalid_policy: [EXIT.usage, () => 'Nothing was applied. Correct the file, and try again.'],
   invalid_settings: [EXIT.usage, () => 'Correct that file, or put back a good copy of it.'],
   not_a_cell: [EXIT.usage, () => 'Choose the folder with --dir or AEGIS_DIR.'],
+  not_a_witness: [
+    EXIT.usage,
+    () => "Name the witness's folder. A new witness needs a new or empty one.",
+  ],
   not_found: [EXIT.usage, ({ dir }) => `Check it for a typo, and that ${dir} is the right cell.`],
   sensitive_params: [EXIT.usage, () => 'Send those values as files, with --attach.'],
   secret_in_request: [
@@ -66,6 +70,7 @@ const FAILURES: Record<ErrorCode, [ExitCode, Advice]> = {
   ledger_shorter: [EXIT.denied, ({ dir }) => `Check the range, and that ${dir} is the right cell.`],
   ledger_damaged: [EXIT.denied, ({ dir }) => `The logs are in ${dir}/logs.`],
   ledger_lost: [EXIT.denied, () => 'Nothing was started.'],
+  not_restorable: [EXIT.denied, () => 'Nothing was restored.'],
 
   pending: [EXIT.pending, look],
 

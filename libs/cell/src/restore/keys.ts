@@ -12,7 +12,7 @@ import { SERVICE_KEY_FILE } from '../settings.ts';
 export function checkKeys(paths: CellPaths, trust: Trust, end: LedgerState): void {
   if (end.lineage.length < trust.lineage.length) {
     throw new CellError(
-      'ledger_lost',
+      'not_restorable',
       `The copy ends before a signer's key was rotated, and would put the retired key back in force. Use a later copy.`,
     );
   }
@@ -30,7 +30,7 @@ export function checkKeys(paths: CellPaths, trust: Trust, end: LedgerState): voi
   });
   if (lacking.length === 0) return;
   throw new CellError(
-    'ledger_lost',
+    'not_restorable',
     `This folder lacks the key in force for ${lacking.join(', ')}. Put back each one's ${SERVICE_KEY_FILE} and shelf/ under services/, from a backup made after its last rotation.`,
   );
 }

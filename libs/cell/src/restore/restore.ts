@@ -70,7 +70,7 @@ function refuseToReplace({ natsDir }: CellPaths): void {
   const ledger = streamsIn(natsDir).find(isLedger);
   if (ledger === undefined) return;
   throw new CellError(
-    'ledger_lost',
+    'not_restorable',
     `This cell still has a ledger, and a restore never replaces one. If it is damaged, first move ${join(natsDir, ledger)} out of ${natsDir}.`,
   );
 }

@@ -45,7 +45,7 @@ export async function* readCopy(
   const summary = readSummary(dir);
   const note = cosigned ?? summary?.checkpoint?.note;
   if (!summary?.bytes || note === undefined)
-    throw new CellError('not_a_cell', `There is no copy with a checkpoint in ${dir}.`);
+    throw new CellError('not_a_witness', `There is no copy with a checkpoint in ${dir}.`);
   const { size } = peekCheckpoint(note);
   const file = join(dir, 'ledger.jsonl');
   const stream = createReadStream(file, { end: summary.bytes - 1 });

@@ -54,17 +54,17 @@ export function witnessPaths(folder: string): WitnessPaths {
 export function existingWitness(dir: string): WitnessPaths {
   const paths = witnessPaths(dir);
   if (existsSync(paths.verifierKeyFile)) return paths;
-  throw new CellError('not_a_cell', `There is no witness in ${paths.dir}.`);
+  throw new CellError('not_a_witness', `There is no witness in ${paths.dir}.`);
 }
 
 /** Locks a witness's folder, or a missing or empty one. Any other is left untouched. */
 export async function lockWitness({ dir, runDir, keyFile }: WitnessPaths): Promise<Lock> {
   if (statSync(dir, { throwIfNoEntry: false })?.isDirectory() === false)
-    throw new CellError('not_a_cell', `${dir} is a file, and a witness needs a folder.`);
+    throw new CellError('not_a_witness', `${dir} is a file, and a witness needs a folder.`);
   makeDir(dir);
   const isOurs = existsSync(runDir) || existsSync(keyFile);
   if (!isOurs && readdirSync(dir).some((name) => !LITTER.includes(name)))
-    throw new CellError('not_a_cell', `${dir} holds other files and no witness.`);
+    throw new CellError('not_a_witness', `${dir} holds other files and no witness.`);
   const lock = await takeLock(runDir);
   if (!lock) throw new CellError('already_running', `The witness in ${dir} is running.`);
   return lock;
@@ -75,7 +75,7 @@ export function prepareWitness(paths: WitnessPaths, trust: Trust, name?: string)
   const { dir, keyFile, verifierKeyFile, trustFile } = paths;
   const known = loadJson(trustFile);
   if (known !== undefined && trustFingerprint(parseTrust(known)) !== trustFingerprint(trust))
-    throw new CellError('not_a_cell', `${dir} belongs to the witness of another cell.`);
+    throw new CellError('not_a_witness', `${dir} belongs to the witness of another cell.`);
   saveJson(trustFile, trust);
   if (!existsSync(verifierKeyFile)) {
     if (!existsSync(keyFile)) saveFile(keyFile, privateKeyToPem(generateSigningKey()));
@@ -86,7 +86,7 @@ export function prepareWitness(paths: WitnessPaths, trust: Trust, name?: string)
   const verifierKey = readFileSync(verifierKeyFile, 'utf8').trim();
   const first = parseCosignerKey(verifierKey).name;
   if (name === undefined || name === first) return verifierKey;
-  throw new CellError('not_a_cell', `The witness in ${dir} is named ${first}, for good.`);
+  throw new CellError('not_a_witness', `The witness in ${dir} is named ${first}, for good.`);
 }
 
 /** Sets a stopped witness's alarm aside, with its evidence. Returns where, or undefined if there is none. */

@@ -92,8 +92,7 @@ function explain(context: Context, from: string, error: unknown): CliError {
   const { code, message } = failure;
   if (code === 'interrupted')
     return new CliError(code, 'the restore was stopped', { hint: 'Run it again.' });
-  if (code === 'ledger_lost') return new CliError(code, message, { hint: 'Nothing was restored.' });
-  if (code !== 'not_a_cell') return failure;
+  if (code !== 'not_a_cell' && code !== 'not_a_witness') return failure;
   return new CliError(code, message, {
     hint: "--dir names the cell's folder, put back from its backup, and --from a witness's folder or an export.",
   });

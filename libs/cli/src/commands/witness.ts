@@ -39,7 +39,6 @@ interface RunFlags extends Pick<WitnessOptions, 'name' | 'listen'> {
 
 /** In place of the advice for a cell's folder. */
 const HINTS: Partial<Record<ErrorCode, string>> = {
-  not_a_cell: "Name the witness's folder. A new witness needs a new or empty one.",
   already_running: 'Stop it first, with Ctrl-C or SIGTERM.',
   start_failed: 'Its log, above, says why.',
   interrupted: 'Run it again.',
