@@ -124,7 +124,9 @@ export function verdictsOf(opinions: Opinions, { position }: Release): Verdict[]
 
 /** A live view of the cell in which only the policy differs. It is for reading. */
 export function underPolicy(cell: Cell, policy: Policy): Cell {
-  const configuration = overlay(cell.state.configuration, 'policy', policy);
+  // Or each change of configuration from before a lens of the draft was registered would be denied.
+  const lenient = overlay(policy, 'ownLenses', []);
+  const configuration = overlay(cell.state.configuration, 'policy', lenient);
   return overlay(cell, 'state', overlay(cell.state, 'configuration', configuration));
 }
 
