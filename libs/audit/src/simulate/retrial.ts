@@ -43,11 +43,11 @@ export class Retrial {
     const wasPermitted = ending.outcome === 'permitted';
     const comparison = (wasPermitted && this.attested) || this.compare(release);
     const kind = kindOfChange(comparison, ending, this.wasObstructed);
-    this.trials.before.end(release, wasPermitted, ending.timeMs);
+    this.trials.before.end(release, wasPermitted, ending);
     this.trials.draft.end(
       release,
       wasPermitted ? kind !== 'now_denied' : kind === 'now_permitted',
-      ending.timeMs,
+      ending,
     );
     return { ...comparison, kind };
   }

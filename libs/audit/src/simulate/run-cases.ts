@@ -62,7 +62,7 @@ function decide(trial: Trial, testCase: Case): CaseResult['actual'] {
     return trial.decide(release);
   };
   for (let count = 0; count < testCase.earlier; count++)
-    trial.end(release, hear().outcome !== 'denied', testCase.timeMs);
+    trial.end(release, hear().outcome !== 'denied', testCase);
   const decision = hear();
   const { tiers } = tally(trial.cell, release);
   const approvers = [...trial.cell.state.configuration.operators.values()].filter((operator) =>

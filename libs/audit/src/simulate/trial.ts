@@ -12,6 +12,7 @@ import {
   tally,
   verdictOf,
   type Cell,
+  type Ending,
   type Opinion,
   type Release,
   type Store,
@@ -102,11 +103,15 @@ export class Trial {
     ]);
   }
 
-  end(release: Release, isPermitted: boolean, timeMs: number): void {
-    if (isPermitted) {
-      this.budgets.spend(release.id, timeMs);
-      this.habits.notePermit(release);
-    } else this.budgets.drop(release.id);
+  end(
+    release: Release,
+    isPermitted: boolean,
+    { timeMs, observed }: Pick<Ending, 'timeMs' | 'observed'>,
+  ): void {
+    if (isPermitted) this.habits.notePermit(release);
+    // A gateway has carried out what was only observed.
+    if (isPermitted || observed) this.budgets.spend(release.id, timeMs);
+    else this.budgets.drop(release.id);
   }
 
   private doorRefusals({ origin, request }: Release): string[] {
