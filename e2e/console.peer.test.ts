@@ -413,6 +413,12 @@ it('gives a viewer no way to decide, and drops a browser that is revoked or sign
   excuse(/status of 40[13]/);
 });
 
+it('leaves a ledger that passes the audit', async () => {
+  const file = join(cell.paths.dir, 'export.jsonl');
+  await cliJson(cell, 0, 'export', '-o', file);
+  await cliJson(cell, 0, 'audit', file, '--trust', cell.paths.trustFile);
+});
+
 it('runs the lab from one file, whose downloads get the same verdict on the command line', async () => {
   const lab = await newPage();
   const count = sent.length;

@@ -48,7 +48,7 @@ export class TestCell {
   constructor(private readonly env: Record<string, string> = {}) {}
 
   async up(): Promise<void> {
-    await this.aegis('up', '--detach');
+    await this.aegis('up', '--detach', '--json');
     this.adminProfile = await readProfile(this.paths.dir, 'admin');
     this.admin = await this.connect(this.adminProfile, { transport: 'http' });
   }

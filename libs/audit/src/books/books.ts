@@ -69,9 +69,10 @@ export class Books {
     });
   }
 
-  /** The role under which that name has ever had that key. */
+  /** The role under which that name has ever had that key, registered or lent. */
   roleOf({ agent, key }: Pick<Origin, 'agent' | 'key'>): Identity['kind'] | undefined {
-    return this.formerRoles.get(`${agent} ${key}`);
+    const registered = this.formerRoles.get(`${agent} ${key}`);
+    return registered ?? (this.replay.cell.lentKeys.get({ agent, key }) && 'operator');
   }
 
   private receive({ request, hash, origin }: Received): void {
