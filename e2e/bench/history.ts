@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { cellPaths, cellStatus } from '@aegis/cell';
-import { readProfile, type ReleaseFilter } from '@aegis/sdk';
+import { cellStatus } from '@aegis/cell';
+import { type ReleaseFilter } from '@aegis/sdk';
+import { fillHistory } from './fill-history.ts';
 import { Fleet } from './fleet.ts';
 import { measure, quantile, round } from './load.ts';
 import { releaseWithToken } from './release.ts';
@@ -27,12 +28,8 @@ const QUERIES = {
 
 /** Filters over a long history, and what the service costs while releases flow. */
 export const history: Suite = async ({ dir, revisions: releases, seconds, progress }) => {
-  const empty = await Fleet.start(dir, 1);
-  await empty.admin.past.releases().finally(() => empty.stop());
   progress(`writing ${releases} releases`);
-  const { trust } = await readProfile(dir, 'admin');
-  const filling = [cellPaths(dir).serviceDir('history'), trust.cell, String(releases)];
-  await node('tools/run.mjs', 'services/history/testing/fill.ts', ...filling);
+  await fillHistory(dir, releases);
 
   const fleet = await Fleet.start(dir, 20);
   try {
