@@ -67,8 +67,11 @@ test.each([
 
 test('a relative path needs a root, and a URI may not climb', () => {
   expect(() => judge('write', { path: 'a' }, readMapping('p', TOOLS, false))).toThrow('absolute');
-  const read = { jsonrpc: '2.0', params: { uri: 'file:///open/%2E%2e/closed' } };
-  expect(() => caseOf(rooted, 'resources/read', read)).toThrow('segment');
+  // A URL parser drops the spaces at the end.
+  for (const uri of ['file:///open/%2E%2e/closed', 'file:///open/.. ']) {
+    const read = { jsonrpc: '2.0', params: { uri } };
+    expect(() => caseOf(rooted, 'resources/read', read)).toThrow('segment');
+  }
 });
 
 test("tool calls cannot be exempted, and a remote caller's roots are refused", () => {

@@ -4,7 +4,7 @@ import { objectAt, type Message } from './messages.ts';
 import { placeOf, segmentOf, unjudgeable } from './names.ts';
 
 const MAX_RESOURCES = 256;
-const DOT_SEGMENT = /(?:[/\\]|%2f|%5c)(?:\.|%2e){1,2}(?:[/\\?#]|%2f|%5c|$)/i;
+const DOT_SEGMENT = /(?:[/\\]|%2f|%5c)(?:\.|%2e){1,2}(?:[/\\?#]|%2f|%5c| *$)/i;
 
 /** What is put to the gate for one message. */
 export interface Case {
