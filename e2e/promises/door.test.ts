@@ -288,3 +288,17 @@ test('draining answers the callers inside and turns new ones away', async () => 
   await gate.until(drained);
   expect(await inside).toMatchObject([{ outcome: 'permitted' }]);
 });
+
+test('a release asked in a freeze waits for nobody, and one from before it waits for people', async () => {
+  const { gate, call } = openDoor();
+  const waitingFor = async (release: string) =>
+    (await call('demo', { kind: 'show', release }, 'signer-aegis')).waiting_for;
+  const early = await call('demo', releaseRequest({ resource: 'prod/web' }));
+  const { id } = await gate.stop({ kind: 'freeze', scope: {}, nonce: '1' });
+  const late = await call('demo', releaseRequest({ resource: 'prod/db' }), 'signer-aegis');
+  expect([await waitingFor(early.id), late.waiting_for]).toEqual(['people', 'services']);
+
+  const operation = { type: 'unfreeze' as const, ids: [id] };
+  gate.grant(gate.ask({ as: 'admin', action: 'unfreeze', resource: 'aegis/freezes', operation }));
+  expect(await waitingFor(late.id)).toBe('people');
+});

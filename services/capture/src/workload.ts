@@ -2,6 +2,7 @@ import {
   awaitsSwarm,
   BOUNDS,
   LENSES,
+  obstacleTo,
   Refusal,
   ruleOn,
   tally,
@@ -44,6 +45,10 @@ export class Workload {
       ended: (release) => {
         this.park(release, undefined);
         this.count(release, -1);
+        // The end of a freeze or a hold touches no release, and may spare one that was about to be denied.
+        const type = release.request.operation?.type;
+        if (type === 'unfreeze' || type === 'lift')
+          for (const open of cell.open.values()) if (!this.parked.has(open)) this.review(open);
       },
     });
   }
@@ -93,6 +98,9 @@ export class Workload {
     const count = tally(this.cell, release);
     if (count.result !== 'waiting' || LENSES.some((lens) => count.silent.includes(lens)))
       return undefined;
+    // The signer is about to deny it, unless it was open before a freeze.
+    const obstacle = obstacleTo(this.cell, release);
+    if (obstacle && (obstacle.frozenAt ?? 0) <= release.position[0]) return undefined;
     if (count.silent.length > 0) return 'services';
     return this.hasSwarm && awaitsSwarm(this.cell, release, count) ? 'swarm' : 'people';
   }
