@@ -21,7 +21,7 @@ const LAYERS = {
   verifier: ['evidence'],
   swarm: FORMATS,
   ledger: FORMATS,
-  audit: ['verifier', 'ledger', ...FORMATS],
+  audit: ['display', 'verifier', 'ledger', ...FORMATS],
   service: ['gateway', 'swarm', 'audit', 'verifier', 'sdk', 'ledger', ...FORMATS],
   sdk: FORMATS,
   cell: ['audit', 'verifier', 'ledger', ...FORMATS],
