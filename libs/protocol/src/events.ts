@@ -1,6 +1,7 @@
 import { JsonError, parseCanonicalJson, type EventText } from '@aegis/evidence';
 import * as z from 'zod';
 import { BOUNDS } from './bounds.ts';
+import { compiled } from './compiled.ts';
 import { rulesSchema } from './deliberation/stage.ts';
 import * as field from './fields.ts';
 import { envelopeSchema } from './requests.ts';
@@ -57,7 +58,7 @@ function event<Schema extends z.ZodType>(
   writer: string,
   schema: Schema,
 ): { writer: string; schema: Schema } {
-  return { writer, schema: z.compile(schema) };
+  return { writer, schema };
 }
 
 const ANY_LENS = 'any lens';
@@ -208,7 +209,7 @@ export function decodePayload<Type extends EventType>(
   if (definition.writer === ANY_LENS ? !lensOf(writer) : definition.writer !== writer)
     return undefined;
   try {
-    return definition.schema.safeParse(parseCanonicalJson(payload)).data as
+    return compiled<z.ZodType>(definition.schema).safeParse(parseCanonicalJson(payload)).data as
       Payload<Type> | undefined;
   } catch (error) {
     if (error instanceof JsonError) return undefined;

@@ -1,21 +1,19 @@
 import { decodeUtf8, JsonError, parseStrictJson, utf8Length, type Envelope } from '@aegis/evidence';
-import * as z from 'zod';
+import type * as z from 'zod';
 import { BOUNDS } from './bounds.ts';
+import { compiled } from './compiled.ts';
 import { describeProblem } from './fields.ts';
 import { Refusal } from './refusal.ts';
 import { envelopeSchema, requestSchema, type Request } from './requests.ts';
 
-const compiledRequest = /* @__PURE__ */ z.compile(requestSchema);
-const compiledEnvelope = /* @__PURE__ */ z.compile(envelopeSchema);
-
 /** @throws Refusal */
 export function parseRequest(text: string): Request {
-  return parseBounded('request', text, BOUNDS.requestBytes, compiledRequest);
+  return parseBounded('request', text, BOUNDS.requestBytes, requestSchema);
 }
 
 /** @throws Refusal */
 export function parseEnvelope(text: string): Envelope {
-  const envelope = parseBounded('envelope', text, BOUNDS.envelopeBytes, compiledEnvelope);
+  const envelope = parseBounded('envelope', text, BOUNDS.envelopeBytes, envelopeSchema);
   if (envelope.requests.length > BOUNDS.recordsPerEnvelope) {
     throw new Refusal(
       'too_large',
@@ -49,7 +47,7 @@ function parseBounded<T>(what: string, text: string, maxBytes: number, schema: z
     if (!(error instanceof JsonError)) throw error;
     throw new Refusal('malformed', `the ${what} is malformed: ${error.message}`);
   }
-  const parsed = schema.safeParse(value);
+  const parsed = compiled(schema).safeParse(value);
   if (!parsed.success) {
     throw new Refusal('malformed', `the ${what} is malformed: ${describeProblem(parsed.error)}`);
   }
