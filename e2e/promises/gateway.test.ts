@@ -36,6 +36,6 @@ test('capture cannot get a denied call forwarded by pointing at a release that w
   expect(permitted).toMatchObject({ releases: [{ outcome: 'permitted' }] });
   if ('releases' in permitted) decoy = permitted.releases[0]!.id;
   expect(await decide('elsewhere/write')).toEqual({
-    refusal: 'the cell answered for another release',
+    refusal: expect.stringContaining('the cell answered for another release'),
   });
 });

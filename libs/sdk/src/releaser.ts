@@ -130,6 +130,8 @@ export class Releaser {
     answer: Answer,
     asked?: KnownRequest,
   ): Answer & ReleaseResult {
+    // A caller who then waited on that id would take another release's permit for its own.
+    if (answer.id !== id) throw new PermitError('the cell answered for another release');
     const result: Answer & ReleaseResult = answer;
     if (answer.observed)
       verifyObservation(answer.observation, this.trust, releaseRef(id, answer.request_hash));

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { once } from 'node:events';
-import { randomHex, releaseId } from '@aegis/evidence';
 import { BOUNDS, type Report } from '@aegis/protocol';
 import {
   UnavailableError,
@@ -59,19 +58,8 @@ export class Gate {
     hearing.signal.addEventListener('abort', onAbort);
     const releases: ReleaseResult[] = [];
     const hear = async (resource: string): Promise<void> => {
-      const idempotencyKey = randomHex(16);
-      const first = await this.client.ask({
-        action,
-        resource,
-        params,
-        attachments,
-        idempotencyKey,
-      });
-      // On capture's word, the wait could end with another release's permit.
-      if (first.id !== releaseId(this.client.trust.cell, this.client.agent, idempotencyKey)) {
-        refuse('the cell answered for another release');
-        return;
-      }
+      const first = await this.client.ask({ action, resource, params, attachments });
+
       const last = await this.outcomeOf(first, { ...hearing, signal: refused.signal });
       if (last.observed)
         this.log(`observed, and would be denied: ${last.reasons.join('; ')} (release ${last.id})`);
