@@ -24,7 +24,6 @@ export default defineConfig({
   test: {
     // Loading the libraries anew for each file took longer than most files' tests.
     isolate: false,
-    unstubEnvs: true,
     // A cell is a dozen processes, so more at once would only slow each other.
     maxWorkers: 2,
     projects: [

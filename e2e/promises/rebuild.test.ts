@@ -80,9 +80,10 @@ test('readers with and without the index agree', () => {
   expect(gate.events('release.repeated')).toHaveLength(1);
   expect(gate.view.open.size).toBe(1);
   for (const name of SERVICES) {
-    const { cell } = gate.service(name).runtime;
+    const { cell, service } = gate.service(name).runtime;
     // Without the index, a reader keeps only the configuration.
-    expect(summary(cell, '')).toEqual(summary(gate.view, cell.index ? '' : 'aegis/'));
+    const [state, versions, open] = summary(gate.view, cell.index ? '' : 'aegis/');
+    expect(summary(cell, '')).toEqual([state, versions, service.bystander ? [] : open]);
   }
 });
 
