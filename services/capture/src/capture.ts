@@ -94,7 +94,10 @@ export class Capture implements Decider {
   }
 
   decide(nowMs: number): Iterable<Draft> {
-    const holdsUntilMs = this.pacer.holdsUntilMs(this.recorder.queuedRequests);
+    const holdsUntilMs = this.pacer.holdsUntilMs(
+      this.recorder.queuedRequests,
+      this.workload.inProgress,
+    );
     const holds = nowMs < holdsUntilMs;
     this.wakeAtMs = holds ? holdsUntilMs : Infinity;
     return holds ? [] : this.recorder.decide(nowMs);

@@ -2,6 +2,9 @@ import type { Cell } from '@aegis/protocol';
 
 /** This many requests are worth a block of their own. */
 const FULL_BLOCK = 256;
+/** More would be no quicker, and a stop would wait behind them at the signer. */
+export const LARGEST_BLOCK = 384;
+const MOST_IN_PROGRESS = 768;
 /** A slow or absent service delays the recording of a request by no more than this. */
 const LONGEST_HOLD_MS = 150;
 
@@ -11,12 +14,15 @@ const LONGEST_HOLD_MS = 150;
  * large blocks. An idle one never waits.
  */
 export class Pacer {
-  private underWay: { sequence: number; recordedMs: number } | undefined;
+  private lastOpenedMs = 0;
+  /** The sequence of that block. */
+  private underWay: number | undefined;
 
   constructor(cell: Cell) {
     cell.observe({
       opened: ({ position: [sequence], origin: { recordedMs } }) => {
-        if (this.underWay?.sequence !== sequence) this.underWay = { sequence, recordedMs };
+        this.lastOpenedMs = recordedMs;
+        this.underWay = sequence;
       },
       // One that gets a lease has custody's block still to come.
       ended: ({ position: [sequence], request }, { outcome }) => {
@@ -25,15 +31,16 @@ export class Pacer {
     });
   }
 
-  holdsUntilMs(queued: number): number {
-    return this.underWay && queued > 0 && queued < FULL_BLOCK
-      ? this.underWay.recordedMs + LONGEST_HOLD_MS
-      : 0;
+  /** @param inProgress Releases on the ledger that wait for the cell's services. */
+  holdsUntilMs(queued: number, inProgress: number): number {
+    const holds =
+      inProgress >= MOST_IN_PROGRESS || (this.underWay !== undefined && queued < FULL_BLOCK);
+    return queued > 0 && holds ? this.lastOpenedMs + LONGEST_HOLD_MS : 0;
   }
 
   /** The services have dealt with a release of this block. Returns whether that ends a hold. */
   passed(sequence: number): boolean {
-    if (sequence !== this.underWay?.sequence) return false;
+    if (sequence !== this.underWay) return false;
     this.underWay = undefined;
     return true;
   }

@@ -1,6 +1,7 @@
 import type { Runtime } from '@aegis/ledger';
 import { Refusal, timingProblem, unavailable, type Draft, type Payload } from '@aegis/protocol';
 import type { Entry, Visit } from './call.ts';
+import { LARGEST_BLOCK } from './pacer.ts';
 
 const QUEUE_BYTES = 64 << 20;
 const QUEUE_BYTES_PER_AGENT = 16 << 20;
@@ -78,8 +79,10 @@ export class Recorder {
 
   *decide(nowMs: number): Iterable<Draft> {
     const claims = new Set<string>();
+    let requests = 0;
     for (const submission of this.queue) {
       const { visit, entries, areRecords } = submission;
+      if (!areRecords && (requests += entries.length) > LARGEST_BLOCK) return;
       const problem = timingProblem(visit.envelope, nowMs);
       if (problem) submission.finish(new Refusal('clock_skew', problem));
       else if (!entries.some((entry) => entry?.isNeeded())) submission.finish();

@@ -53,6 +53,10 @@ export class Workload {
     });
   }
 
+  get inProgress(): number {
+    return this.cell.open.size - this.parked.size;
+  }
+
   /** @param queued Requests that are admitted but not yet on the ledger. */
   admit(agent: string, queued: number): void {
     const { open = 0, bytes = 0, parked = 0 } = this.loads.get(agent) ?? {};
@@ -68,7 +72,7 @@ export class Workload {
         250,
       );
     }
-    const inFlight = this.cell.open.size - this.parked.size + queued;
+    const inFlight = this.inProgress + queued;
     if (inFlight >= BOUNDS.inFlight)
       throw overloaded(`${inFlight} requests are waiting for the cell's services`, 250);
   }
