@@ -19,8 +19,9 @@ await Promise.all([
 
 async function buildBundles() {
   const { bundle } = await import('./bundle.mjs');
+  const { directImports } = await import('./direct-imports.mjs');
   console.error('Building…');
-  const results = await Promise.allSettled(targets().map(bundle));
+  const results = await Promise.allSettled(targets(directImports).map(bundle));
   const failure = results.find(({ status }) => status === 'rejected')?.reason;
   if (failure?.errors) process.exit(1); // esbuild has printed them
   if (failure) throw failure;
@@ -29,7 +30,7 @@ async function buildBundles() {
   return outputs;
 }
 
-function targets() {
+function targets(directImports) {
   const services = readdirSync(join(ROOT, 'services'))
     .map((name) => ({ in: `services/${name}/src/main.ts`, out: `services/${name}` }))
     .filter((entry) => existsSync(join(ROOT, entry.in)));
@@ -43,6 +44,7 @@ function targets() {
       outdir: 'dist',
       splitting: true,
       chunkNames: 'cli-[name]-[hash]',
+      plugins: [directImports()],
       ...INLINED,
     },
   ];

@@ -1,10 +1,9 @@
 import type { Json } from '@aegis/evidence';
 import {
-  configEntryOf,
   CONFIG_ROOT,
+  configEntryOf,
   CONFIGURE_ACTION,
-  describeProblem,
-  envelopeSchema,
+  NAME,
   type ConfigSection,
 } from '@aegis/protocol';
 import type { AegisClient } from '@aegis/sdk';
@@ -86,6 +85,6 @@ export function unchanged({ revision }: Entry<unknown>, why: string): Result {
 
 /** Agents, operators and credentials share one rule for names, which also makes them safe in paths. */
 export function checkName(name: string): void {
-  const { error } = envelopeSchema.shape.agent.safeParse(name);
-  if (error) throw new CliError('usage', `"${name}" is not a name: ${describeProblem(error)}`);
+  if (!NAME.pattern.test(name))
+    throw new CliError('usage', `"${name}" is not a name: ${NAME.expected}`);
 }

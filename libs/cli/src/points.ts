@@ -1,5 +1,5 @@
 import { parseDuration } from '@aegis/policy';
-import { tagName, type Point } from '@aegis/protocol';
+import { TAG_NAME, type Point } from '@aegis/protocol';
 import { CliError } from './errors.ts';
 import { printProgress } from './terminal/output.ts';
 
@@ -9,7 +9,7 @@ const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)?)? ?(Z|UTC|[
 export function parsePoint(typed: string): Point {
   const text = typed.trim();
   if (/^\d{1,15}$/.test(text)) return { revision: Number(text) };
-  if (tagName.safeParse(text).success) return { tag: text };
+  if (TAG_NAME.test(text)) return { tag: text };
   const timeMs = timeAgoMs(text) ?? calendarTimeMs(text);
   if (timeMs === undefined) {
     throw new CliError('usage', `"${typed}" is not a revision (a whole number), a tag or a time`, {

@@ -10,6 +10,7 @@ export const BOUNDS = {
   requestBytes: 256 * KIB,
   requestsPerEnvelope: 64,
   recordsPerEnvelope: 1024,
+  logPageReleases: 1000,
   jsonDepth: 64,
   attachmentBytes: 16 * MIB,
   attachmentsPerRequest: 32,

@@ -62,10 +62,6 @@ export function stageFor(file: CaseFile, record: unknown): StageRecord | string 
   return due && 'stage' in due && due.stage === stage.stage ? stage : `${stage.stage} was not due`;
 }
 
-export function isUnfinished(status: CaseStatus): boolean {
-  return status === 'queued' || status === 'deliberating';
-}
-
 /** A plan that lapsed, or that the rules denied, leaves the incident to a person again. */
 export function isUndecided(file: CaseFile): boolean {
   if (file.subject.kind !== 'incident' || file.dismissed) return false;

@@ -3,7 +3,6 @@ import { SWARM } from '@aegis/policy';
 import {
   incidentId,
   isUndecided,
-  isUnfinished,
   stageFor,
   stateOf,
   statusOf,
@@ -13,7 +12,7 @@ import type { Cell } from './cell.ts';
 import { nextStep } from './deliberation/next.ts';
 import type { Subject } from './deliberation/subject.ts';
 import type { EventHandlers } from './events.ts';
-import type { CasePlan } from './lens-answers.ts';
+import { isUnfinished, type CasePlan } from './lens-answers.ts';
 import { decisionProblem } from './officer.ts';
 import type { Origin } from './origin.ts';
 import { caseInResource, planRequest, type PlanParams } from './plans.ts';

@@ -2,6 +2,12 @@ export const CONFIG_ROOT = 'aegis';
 export const POLICY_RESOURCE = 'aegis/policy';
 export const CONFIGURE_ACTION = 'configure';
 
+/** Of an agent, an operator or a credential. */
+export const NAME = {
+  pattern: /^[A-Za-z0-9][\w.:@-]{0,127}$/,
+  expected: 'expected up to 128 letters, digits and . _ : @ -, starting with a letter or digit',
+};
+
 /** Where each role that can be registered is kept. */
 export const SECTIONS = {
   agent: 'agents',

@@ -2,6 +2,7 @@ import { isTimestamp, type Json, type JsonObject } from '@aegis/evidence';
 import { resourceNameProblem } from '@aegis/policy';
 import * as z from 'zod';
 import { BOUNDS } from './bounds.ts';
+import { NAME } from './config-names.ts';
 
 export const hash = z.string().regex(/^[0-9a-f]{64}$/, 'expected 64 lowercase hex digits');
 export const publicKey = hash;
@@ -15,13 +16,7 @@ export const timestamp = z
   .refine(isTimestamp, 'expected a UTC time with milliseconds, such as 2027-01-02T08:00:00.000Z');
 export const reasons = z.array(z.string().max(BOUNDS.reasonLength)).max(BOUNDS.reasons);
 
-/** Of an agent, an operator or a credential. */
-export const name = z
-  .string()
-  .regex(
-    /^[A-Za-z0-9][\w.:@-]{0,127}$/,
-    'expected up to 128 letters, digits and . _ : @ -, starting with a letter or digit',
-  );
+export const name = z.string().regex(NAME.pattern, NAME.expected);
 
 export const label = z
   .string()

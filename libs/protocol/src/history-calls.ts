@@ -1,9 +1,9 @@
 import type { Json } from '@aegis/evidence';
 import * as z from 'zod';
+import { BOUNDS } from './bounds.ts';
 import * as field from './fields.ts';
 
 export const LOGGED_OUTCOMES = ['permitted', 'denied', 'expired', 'cancelled', 'pending'] as const;
-export const LOG_PAGE_RELEASES = 1000;
 
 const timeMs = field.count.max(8e15).optional();
 
@@ -21,7 +21,7 @@ const releases = z.strictObject({
   before: field.count.optional(),
   /** With this cursor the oldest come first, and otherwise the newest. */
   after: field.count.optional(),
-  limit: field.count.min(1).max(LOG_PAGE_RELEASES).optional(),
+  limit: field.count.min(1).max(BOUNDS.logPageReleases).optional(),
 });
 
 const sql = z.strictObject({ kind: z.literal('sql'), query: z.string().min(1).max(16_000) });

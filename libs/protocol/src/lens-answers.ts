@@ -16,6 +16,10 @@ export const CASE_STATUSES = [
 
 export type CaseStatus = (typeof CASE_STATUSES)[number];
 
+export function isUnfinished(status: CaseStatus): boolean {
+  return status === 'queued' || status === 'deliberating';
+}
+
 export interface CasePlan {
   /** The release that asks for it. */
   release: string;

@@ -3,6 +3,9 @@ import { CONFIGURE_ACTION, POLICY_RESOURCE } from './config-names.ts';
 import type { Operation } from './operations.ts';
 import type { Scope } from './scope.ts';
 
+/** A tag starts with a letter, so that it is never mistaken for a revision or a time. */
+export const TAG_NAME = /^[A-Za-z][\w.@-]{0,127}$/;
+
 const RESOURCES = {
   unfreeze: 'aegis/freezes',
   lift: 'aegis/holds',

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { BOUNDS } from './bounds.ts';
 import * as field from './fields.ts';
+import { TAG_NAME } from './operation-names.ts';
 import { note } from './request-fields.ts';
 
 export const scopeSchema = z.strictObject({
@@ -12,13 +13,9 @@ export const releaseIds = z.array(field.id).min(1).max(BOUNDS.scopeItems);
 
 export const attachmentHashes = z.array(field.hash).min(1).max(BOUNDS.scopeItems);
 
-/** A tag starts with a letter, so that it is never mistaken for a revision or a time. */
 export const tagName = z
   .string()
-  .regex(
-    /^[A-Za-z][\w.@-]{0,127}$/,
-    'expected up to 128 letters, digits and . _ @ -, starting with a letter',
-  );
+  .regex(TAG_NAME, 'expected up to 128 letters, digits and . _ @ -, starting with a letter');
 
 /** A revision, a tag, or a time in milliseconds. */
 export const pointSchema = z.union([

@@ -6,7 +6,7 @@ import {
   parseStrictJson,
   type Trust,
 } from '@aegis/evidence';
-import { coverageSchema, type RequestOf } from '@aegis/protocol';
+import type { Coverage, RequestOf } from '@aegis/protocol';
 import { AegisError } from './errors.ts';
 import type { FrameReader, Reading } from './frame-reader.ts';
 
@@ -29,7 +29,8 @@ export async function* readAgentBundle(
       yield line;
     }
     const { certificate } = checker?.finish({ trust }) ?? {};
-    const { cell, range } = coverageSchema.safeParse(certificate).data ?? {};
+    // The AEGIS key signed these. A schema here would make every client load the schemas' library.
+    const { cell, range } = (certificate ?? {}) as Partial<Coverage>;
     const isAsked =
       certificate?.agent_id === request.agent &&
       cell === trust.cell &&

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
-  LOG_PAGE_RELEASES,
+  BOUNDS,
   type LoggedRelease,
   type PastReleases,
   type RequestOf,
@@ -62,8 +62,11 @@ export class Past {
     return this.outbox.query({ kind: 'sql', query });
   }
 
-  private page(query: ReleaseQuery, wanted = LOG_PAGE_RELEASES): Promise<PastReleases> {
-    const limit = Math.min(wanted, LOG_PAGE_RELEASES);
+  private page(
+    query: ReleaseQuery,
+    wanted: number = BOUNDS.logPageReleases,
+  ): Promise<PastReleases> {
+    const limit = Math.min(wanted, BOUNDS.logPageReleases);
     return this.outbox.query({ ...query, kind: 'releases', limit });
   }
 }
