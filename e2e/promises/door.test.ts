@@ -41,6 +41,22 @@ describe('a release', () => {
     expect(ledgerText()).not.toContain(lease.sealed);
   });
 
+  test('in a flood waits its turn, so that no block is large', async () => {
+    const { gate, submit } = openDoor();
+    const flood = hundred(() =>
+      gate.envelope(
+        'demo',
+        Array.from({ length: 10 }, () => releaseRequest()),
+      ),
+    );
+    const answers = (await gate.until(Promise.all(flood.map(submit)))).flat();
+    expect(answers.filter(({ outcome }) => outcome === 'permitted')).toHaveLength(1000);
+    const envelopes = gate.messages
+      .filter(({ writer }) => writer === 'capture')
+      .map(({ bytes }) => Buffer.from(bytes).toString().split('\n').length - 2);
+    expect(envelopes).toEqual([38, 38, 24]);
+  });
+
   test('sent 100 times at once is recorded once, and has one lease', async () => {
     const { gate, submit, forCredential } = openDoor();
     const request = forCredential();
