@@ -35,9 +35,10 @@ const record = (type) =>
 beforeAll(async () => {
   record(TEXT);
   await loader.load();
-  await new ClickHouse(place, {}).command(
-    "CREATE TABLE default.other ENGINE = Memory AS SELECT 'swordfish' AS x",
-  );
+  const owner = new ClickHouse(place, {});
+  await owner.command("CREATE TABLE default.other ENGINE = Memory AS SELECT 'swordfish' AS x");
+  // A process can have only one chDB folder open, and other test files share this one.
+  await owner.close();
 });
 afterAll(async () => {
   server.close();
