@@ -19,7 +19,12 @@ export function fillBlock(drafts: Iterable<Draft>): EventText[] {
     const { type, payload } = draft;
     const releases = 'releases' in payload ? payload.releases : undefined;
     // Most drafts say what the one before did, which is quicker to see than to spell out.
-    if (releases && previous && previous.list.length < maxReleases(type) && saysTheSame(previous.draft, draft)) {
+    if (
+      releases &&
+      previous &&
+      previous.list.length < maxReleases(type) &&
+      saysTheSame(previous.draft, draft)
+    ) {
       bytes += releases.length * REF_BYTES;
       if (bytes > BOUNDS.blockEventBytes) break;
       previous.list.push(...releases);
@@ -39,8 +44,9 @@ export function fillBlock(drafts: Iterable<Draft>): EventText[] {
     else if (joins) list.push(...releases);
     else {
       listsByStatement.set(type + text, releases);
-      events.push({ type, payload }); }
- previous = releases && { draft, list: joins ? list : releases };
+      events.push({ type, payload });
+    }
+    previous = releases && { draft, list: joins ? list : releases };
   }
   return events.map(({ type, payload }) => ({
     type,
