@@ -15,6 +15,8 @@ const alias = Object.entries(paths).map(([name, [path]]) => ({
 
 // These need more than Node, so `npm test` leaves them to `npm run test:peers`.
 const PEER_TESTS = '{libs,services,examples,e2e}/**/*.peer.test.ts';
+// A process can have only one chDB folder open, so each of these files gets its own.
+const CHDB_TESTS = 'services/history/**/*.test.ts';
 const exclude = [...defaultExclude, PEER_TESTS];
 
 export default defineConfig({
@@ -32,7 +34,18 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['{libs,services,examples}/**/*.test.ts'],
+          exclude: [...exclude, CHDB_TESTS],
+          testTimeout: 30_000,
+          hookTimeout: 30_000,
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'chdb',
+          include: [CHDB_TESTS],
           exclude,
+          isolate: true,
           testTimeout: 30_000,
           hookTimeout: 30_000,
         },

@@ -37,7 +37,7 @@ beforeAll(async () => {
   await loader.load();
   const owner = new ClickHouse(place, {});
   await owner.command("CREATE TABLE default.other ENGINE = Memory AS SELECT 'swordfish' AS x");
-  // A process can have only one chDB folder open, and other test files share this one.
+
   await owner.close();
 });
 afterAll(async () => {
