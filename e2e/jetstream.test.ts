@@ -67,16 +67,15 @@ test.concurrent('two racing processes of one writer never fork its chain', async
   await eventually(() =>
     context.expect(pair.map(({ runtime }) => runtime.health().ready)).toEqual([true, true]),
   );
-  const appends = pair.map(({ ledger }) => vi.spyOn(ledger, 'append'));
+  const offers = pair.map(({ ledger }) => vi.spyOn(ledger, 'offer'));
   for (const note of numbered(30)) await Promise.all(pair.map(({ write }) => write(note)));
 
   for (const { scribe, failures, runtime } of pair) {
     context.expect([scribe.readBack, failures, runtime.sequence]).toEqual([numbered(30), [], 31]);
   }
-  const results = await Promise.all(
-    appends.flatMap(({ mock }) => mock.results.map(({ value }) => value)),
-  );
-  context.expect(results).toContain('conflict');
+  // They really raced: both offered a block for one place.
+  const [first, second] = offers.map(({ mock }) => mock.calls.map(([, after]) => after));
+  context.expect(first.filter((after) => second.includes(after))).not.toEqual([]);
 });
 
 test.concurrent(
